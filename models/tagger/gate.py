@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from fortnight.models.tagger.outputs import GATE_SPAN, SENTENCE_WIDTH
 from fortnight.models.tagger.wordpieces import ID_TYPE, WordPieces
 
-_TOKENS_AT_ONCE = 1024
+# Few enough to stay in the processor's cache.
+_TOKENS_AT_ONCE, _TEXTS_AT_ONCE = 512, 128
 # Effects are counted in steps of this size, so that a span's sum fits in 16 bits.
 _EFFECT_STEP, _LARGEST_EFFECT = 16.0, 2**15 // GATE_SPAN
 _MARGIN = bytes(GATE_SPAN // 2 * ID_TYPE.itemsize)
@@ -44,20 +45,28 @@ class Gate:
         by_length = defaultdict(list)
         for row, ids in enumerate(texts):
             by_length[len(ids) // ID_TYPE.itemsize].append(row)
-        by_length.pop(0, None)
-        logits = np.full((len(texts), SENTENCE_WIDTH), -np.inf)
+        empty = by_length.pop(0, [])
+        strongest = np.zeros((len(texts), len(self._filter_bias)), np.int16)
         for length, rows in by_length.items():
             step = _TOKENS_AT_ONCE // length + 1
             for start in range(0, len(rows), step):
                 some = rows[start : start + step]
-                features = self._strongest_responses([texts[row] for row in some], length)
-                hidden = (
-                    np.maximum(features + self._filter_bias, 0) @ self._hidden + self._hidden_bias
-                )
-                logits[some] = np.maximum(hidden, 0) @ self._head + self._head_bias
+                strongest[some] = self._strongest_responses([texts[row] for row in some], length)
+        logits = np.empty((len(texts), SENTENCE_WIDTH))
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            logits[start : start + _TEXTS_AT_ONCE] = self._decide(
+                strongest[start:][:_TEXTS_AT_ONCE]
+            )
+        logits[empty] = -np.inf
         return logits
 
-    def _strongest_responses(self, texts: list[bytes], length: int) -> NDArray[np.float64]:
+    def _decide(self, strongest: NDArray[np.int16]) -> NDArray[np.float64]:
+        features = np.maximum(strongest * _EFFECT_STEP + self._filter_bias, 0)
+        hidden = np.maximum(features @ self._hidden + self._hidden_bias, 0)
+        logits: NDArray[np.float64] = hidden @ self._head + self._head_bias
+        return logits
+
+    def _strongest_responses(self, texts: list[bytes], length: int) -> NDArray[np.int16]:
         length += 2
         packed = self._before + (self._after + self._before).join(texts) + self._after
         ids = np.frombuffer(packed, ID_TYPE).reshape(len(texts), -1)
@@ -66,7 +75,7 @@ class Gate:
         responses = effects.take(rows[:length], axis=0)
         for place in range(1, GATE_SPAN):
             responses += effects.take(rows[place : place + length] + place, axis=0)
-        strongest: NDArray[np.float64] = responses.max(axis=0) * _EFFECT_STEP
+        strongest: NDArray[np.int16] = responses.max(axis=0)
         return strongest
 
     def _learn(self, ids: NDArray[np.uint16]) -> None:

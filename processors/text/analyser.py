@@ -76,13 +76,10 @@ class TextAnalyser:
     ) -> list[Analysis]:
         """`quoting` marks the posts that answer another, whose `>` lines are not their author's."""
         hints, answers = languages or [None] * len(texts), quoting or [False] * len(texts)
-        written, characters = list(zip(texts, hints, answers, strict=True)), sum(map(len, texts))
-        if characters < _CHARACTERS_FOR_TWO_THREADS:
-            return self._analyse(written) if written else []
-        runs = _in_runs(written, min(characters // 4, _CHARACTERS_AT_ONCE))
-        # The networks run without Python's lock, so a second thread can use a second core.
-        with ThreadPoolExecutor(2) as threads:
-            return [analysis for done in threads.map(self._analyse, runs) for analysis in done]
+        written = list(zip(texts, hints, answers, strict=True))
+        distinct = list(dict.fromkeys(written))
+        analyses = dict(zip(distinct, self._analyse_in_runs(distinct), strict=True))
+        return [analyses[post] for post in written]
 
     def analyse_in_context(
         self, text: str, earlier: Sequence[str], language: str | None = None, quoting: bool = False
@@ -115,6 +112,15 @@ class TextAnalyser:
     def marked_words(self, sentence: str) -> set[str]:
         """The words to highlight, in lower case. Takes about a millisecond."""
         return words.marked_words(self._model_for(sentence), sentence)
+
+    def _analyse_in_runs(self, written: list[_Written]) -> list[Analysis]:
+        characters = sum(len(text) for text, _, _ in written)
+        if characters < _CHARACTERS_FOR_TWO_THREADS:
+            return self._analyse(written) if written else []
+        runs = _in_runs(written, min(characters // 4, _CHARACTERS_AT_ONCE))
+        # The networks run without Python's lock, so a second thread can use a second core.
+        with ThreadPoolExecutor(2) as threads:
+            return [analysis for done in threads.map(self._analyse, runs) for analysis in done]
 
     def _analyse(self, run: list[_Written]) -> list[Analysis]:
         posts = [clean(text, is_answer) for text, _, is_answer in run]

@@ -69,7 +69,8 @@ def clean(text: str, quoting: bool = False) -> str:
     """
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    text = _UNUSUAL.sub(_normalised, text)
+    if not (text.isascii() and text.replace("\n", "").isprintable()):
+        text = _UNUSUAL.sub(_normalised, text)
     if not text.isascii():
         text = plain_letters(text)
     if _MARKUP.search(text):

@@ -36,8 +36,16 @@ _LETTERS_BEHIND = {
     "@": "a",
 }
 _LETTERS_BEHIND |= {"!": "[il]", "|": "[il]"} | dict.fromkeys("*#/_", ".")
-_HAS_MASK = re.compile(r"[013457$@!|*#/_](?:[a-zA-Z]|(?<=[a-zA-Z].))")
-_MASKED = re.compile(r"(?<![\w$@*])[a-zA-Z$35][\w$@!|*#/]{1,12}[a-zA-Z\d$](?!\w)")
+_HAS_MASK = re.compile(
+    r"""[013457$@!|*#/_](?:
+        (?<=[\d$])(?:[a-zA-Z]|(?<=[a-zA-Z].))   # beside a letter
+      | (?<=[\w$*].)[\w$]                       # inside a word, unlike "@user" or "hi!"
+    )""",
+    re.VERBOSE,
+)
+_MASKED = re.compile(
+    r"(?<![\w$@*])(?![a-zA-Z]+(?![\w$@!|*#/]))[a-zA-Z$35][\w$@!|*#/]{1,12}[a-zA-Z\d$](?!\w)"
+)
 _SPACED = re.compile(r"(?<![\w'])[a-zA-Z]([ .*_/-])(?:[a-zA-Z]\1){1,60}[a-zA-Z](?![\w'])")
 _HAS_SPACED = re.compile(r"[ .*_/-][a-zA-Z][ .*_/-][a-zA-Z]\b")
 _SPELT_OUT = re.compile("|".join(sorted(_MASKED_WORDS + _JOINING_WORDS, key=len, reverse=True)))

@@ -5,7 +5,6 @@ of ten. "gg", names and code lead nowhere, and "quiero" leads by 3 for Spanish.
 """
 
 import re
-from functools import lru_cache
 from itertools import groupby
 from string import ascii_lowercase, digits
 from typing import NamedTuple
@@ -14,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fortnight.models.language.frequencies import UNLISTED_ZIPF, WordFrequencies
+from fortnight.models.memo import by_word
 from fortnight.schemas.languages import ENGLISH, MEASURED, UNDETERMINED, UNSPACED
 
 # Calling a post unmeasured leaves it unassessed, so that takes this much more lead.
@@ -30,7 +30,7 @@ _SCRIPT_LEAD, _ACCENT_LEAD = 3.0, 2.0
 # Hindi in Latin letters mixes in English freely, so an English word tells little against it.
 _LEAST_HINDI_LEAD = -0.3
 _COMMON_ZIPF = 2.5
-_REMEMBERED_WORDS = 100_000
+_REMEMBERED_ROWS = 20_000
 _LONGEST_WORD = 80
 
 _IN_A_WORD = (ascii_lowercase + digits + "'@#_").encode()
@@ -66,9 +66,9 @@ class WordLeads:
         self.languages = [*self._table.languages[1:], "zh", "ja", UNDETERMINED]
         self._latin = set(self._table.languages) - {ENGLISH, *_CYRILLIC_LANGUAGES}
         self._doubts = UNMEASURED_DOUBT * ~np.isin(self.languages, MEASURED)
-        self._zipfs = lru_cache(_REMEMBERED_WORDS // 5)(self._table.zipfs)
-        self._row = lru_cache(_REMEMBERED_WORDS // 5)(self._as_row)
-        self.best = lru_cache(_REMEMBERED_WORDS)(self._best)
+        self._zipfs = by_word(self._table.zipfs, _REMEMBERED_ROWS)
+        self._row = by_word(self._as_row, _REMEMBERED_ROWS)
+        self.best = by_word(self._best)
 
     def weigh(self, words: list[str], hint: str | None = None) -> Weighed:
         """A repeated word counts once: "no no no" is no more Spanish than "no"."""
