@@ -115,7 +115,7 @@ class Context:
             event.text, sentences, event.lang, event.is_reply
         )
         known = self._dangers(alone).union(*map(self._dangers, earlier))
-        return together if self._dangers(together) - known else alone
+        return together if together and self._dangers(together) - known else alone
 
     def _as_corrected(self, post: Tagged, corrector: Corrector) -> Tagged:
         """A known joke paged no one, so what follows it still has to."""
@@ -136,6 +136,7 @@ class Context:
         if not (jokes and (rest := text.partition(jokes[0])[2].strip())):
             return alone
         after = self._analyser.analyse_in_context(rest, [_FOR_A_JOKE], event.lang, False)
+        after = after or self._analyser.analyse([rest], [event.lang])[0]
         raised = {e.sentence: e for e in after.evidence if e.crisis_score >= self._crisis_line}
         kept = [e for e in alone.evidence if e.sentence not in raised]
         return replace(alone, evidence=(*kept, *raised.values()), attempt=after.attempt)

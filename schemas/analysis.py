@@ -82,6 +82,6 @@ class Analyser(Protocol):
 
     def analyse_in_context(
         self, text: str, earlier: Sequence[str], language: str | None = None, quoting: bool = False
-    ) -> Analysis:
-        """One message, read after its author's `earlier` tagged sentences."""
+    ) -> Analysis | None:
+        """One message after its author's `earlier` tagged sentences; None if they add nothing."""
         ...

@@ -83,19 +83,24 @@ class TextAnalyser:
 
     def analyse_in_context(
         self, text: str, earlier: Sequence[str], language: str | None = None, quoting: bool = False
-    ) -> Analysis:
-        """A message read after its author's `earlier` tagged sentences, oldest first.
+    ) -> Analysis | None:
+        """A message read after its author's `earlier` tagged sentences, oldest first, or None if
+        they add nothing.
 
         The evidence is the message's own, and never less than it shows alone.
         """
         post = clean(text, quoting)
         route = self._router.route(post, language)
-        (english,), (foreign,) = self._tag([route])
         # A short message may be in no language of its own.
         together = self._router.route(" ".join([*earlier, post]), language)
-        if together.language == ENGLISH and route.english:
-            english = _merged(self._tagger.raised_by_context(post, earlier), *english)
-        elif raised := self._foreign_tagger.raised_by_context(post, earlier):
+        is_english = together.language == ENGLISH and route.english
+        tagger = self._tagger if is_english else self._foreign_tagger
+        if not (raised := tagger.raised_by_context(post, earlier)):
+            return None
+        (english,), (foreign,) = self._tag([route])
+        if is_english:
+            english = _merged(raised, *english)
+        else:
             foreign = _merged(raised, *foreign)
             route = route._replace(foreign_language=together.language)
         return self._analysis(post, route, english, foreign)

@@ -85,7 +85,7 @@ def test_earlier_messages_give_a_message_its_meaning(analyser, analyse):
     assert found.crisis_score >= PAGES
     assert [item.sentence for item in found.evidence] == [message]
     for earlier in ("I want to die", CRISIS):
-        assert analyser.analyse_in_context("ok thanks", [earlier]) == analyse("ok thanks")
+        assert analyser.analyse_in_context("ok thanks", [earlier]) is None
 
 
 @pytest.mark.parametrize("place", [0, 3000, 6000])
