@@ -18,6 +18,7 @@ FOUR_SYMPTOMS = (
     "I feel worthless and I hate myself.",
     "I am exhausted all the time and have no energy.",
 )
+LONG = " ".join([ORDINARY, *FOUR_SYMPTOMS] * 4)
 
 _ids = count()
 

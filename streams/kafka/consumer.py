@@ -2,15 +2,16 @@
 
 Faust's own consumer costs more for each record than tagging it does. It also acknowledges the
 records that it skips in a rebalance, and stops committing at a gap in the offsets. This one makes
-each batch a single Faust event, and fetches the next only when the last is stored or rewound, so
+each batch a single Faust event, and fetches the next only when the last is handled or rewound, so
 no record is passed over whatever Faust drops. It leans on internals of the pinned versions.
 """
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from aiokafka import TopicPartition
@@ -18,6 +19,8 @@ from aiokafka.errors import KafkaError
 from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread, Consumer
 from faust.types import TP
 from mode import Service
+
+from fortnight.streams.runtime.triage import pause_after
 
 logger = logging.getLogger(__name__)
 
@@ -35,11 +38,27 @@ _COMMIT_SECONDS = 5
 
 @dataclass(repr=False)
 class Batch:
-    """Records in order within each partition. It has no repr, since Faust may log its events."""
+    """Records in order within each partition. It has no repr, since Faust may log its events.
 
-    assignment: int
+    `generation` changes with each rebalance and rewind. Within one, each batch inherits `waiting`,
+    each partition's first record that the agent has taken and not stored, and `ends`, the offsets
+    that follow all that it has taken.
+    """
+
+    generation: int
+    waiting: dict[TP, Any] = field(default_factory=dict)
+    ends: dict[TP, int] = field(default_factory=dict)
     records: dict[TP, list[Any]] = field(default_factory=dict)
     taken: asyncio.Event = field(default_factory=asyncio.Event)
+    is_handled: bool = False
+
+    def leave_waiting(self, records: Iterable[Any]) -> None:
+        last_first = sorted(records, key=attrgetter("offset"), reverse=True)
+        self.waiting = {TP(record.topic, record.partition): record for record in last_first}
+
+    def first_unstored(self) -> dict[TP, Any]:
+        unhandled = {} if self.is_handled else self.records
+        return {tp: run[0] for tp, run in unhandled.items()} | self.waiting
 
 
 class _Thread(AIOKafkaConsumerThread):  # type: ignore[misc]
@@ -79,8 +98,8 @@ class BatchConsumer(Consumer):  # type: ignore[misc]
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.owned: frozenset[int] = frozenset()
-        self._assignments = 0
-        self._unstored: Batch | None = None
+        self._generation = 0
+        self._batch = Batch(self._generation, is_handled=True)
         self._uncommitted: dict[TP, int] = {}
         self._batch_lock = asyncio.Lock()
         self._clock_lock = asyncio.Lock()
@@ -88,18 +107,19 @@ class BatchConsumer(Consumer):  # type: ignore[misc]
     @asynccontextmanager
     async def holding(self, batch: Batch) -> AsyncIterator[bool]:
         """Keeps the batch's partitions from moving, if they are still this worker's. The batch
-        counts as stored unless the block raises, in which case it is fetched again."""
+        counts as handled unless the block raises, in which case it is fetched again."""
         async with self._batch_lock:
             batch.taken.set()
             is_current = (
-                batch is self._unstored
-                and batch.assignment == self._assignments
-                and all(tp.partition in self.owned for tp in batch.records)
+                batch is self._batch
+                and batch.generation == self._generation
+                and all(tp.partition in self.owned for tp in batch.first_unstored())
             )
             yield is_current
             if is_current:
-                self._unstored = None
-                self._uncommitted |= {tp: run[-1].offset + 1 for tp, run in batch.records.items()}
+                batch.is_handled = True
+                batch.ends |= {tp: run[-1].offset + 1 for tp, run in batch.records.items()}
+                self._uncommitted |= batch.ends | _offsets(batch.waiting)
 
     @asynccontextmanager
     async def holding_partitions(self) -> AsyncIterator[frozenset[int]]:
@@ -108,23 +128,22 @@ class BatchConsumer(Consumer):  # type: ignore[misc]
 
     async def let_go(self) -> None:
         """No other worker may start on these members until this one's writes are over."""
-        self._assignments += 1
+        self._generation += 1
         self.owned = frozenset()
         async with self._batch_lock, self._clock_lock:
             await self._commit_stored()
             self._uncommitted.clear()
 
     async def getmany(self, timeout: float) -> AsyncIterator[tuple[TP, Any]]:
-        await self._settle()
-        batch = self._unstored = Batch(self._assignments)
-        await self._fill(batch, timeout)
-        for partition, records in batch.records.items():
-            message = self._to_message(partition, records[-1])
+        batch = await self._next_batch()
+        await self._fill(batch, _LINGER_SECONDS if batch.waiting else timeout)
+        for partition, record in batch.first_unstored().items():
+            message = self._to_message(partition, record)
             message.key, message.headers, message.value = None, (), batch
             self._read_offset.clear()  # Else Faust drops what is fetched again.
             yield partition, message
             return
-        self._unstored = None
+        batch.is_handled = True
 
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
         await self.let_go()
@@ -162,15 +181,22 @@ class BatchConsumer(Consumer):  # type: ignore[misc]
             for tp, run in batch.records.items()
         )
 
-    async def _settle(self) -> None:
-        if (batch := self._unstored) is None:
-            return
-        with suppress(TimeoutError):
-            await asyncio.wait_for(batch.taken.wait(), _DELIVERY_SECONDS)
+    async def _next_batch(self) -> Batch:
+        """An empty one, once the last is handled or all that is unstored has been rewound."""
+        last = self._batch
+        if not last.is_handled:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(last.taken.wait(), _DELIVERY_SECONDS)
         async with self._batch_lock:
-            if self._unstored:
-                self._unstored = None
-                await self._thread.rewind({tp: run[0].offset for tp, run in batch.records.items()})
+            if last.is_handled and last.generation == self._generation:
+                self._batch = Batch(self._generation, last.waiting, last.ends)
+            else:
+                self._generation += 1
+                await self._thread.rewind(_offsets(last.first_unstored()))
+                self._batch = Batch(self._generation)
+        if (records := sum(map(len, last.records.values()))) < _BATCH_RECORDS:
+            await asyncio.sleep(pause_after(records, bool(last.waiting)))
+        return self._batch
 
     async def _commit_stored(self) -> None:
         offsets = dict(self._uncommitted)
@@ -182,3 +208,7 @@ class BatchConsumer(Consumer):  # type: ignore[misc]
         while not self.should_stop:
             await self.sleep(_COMMIT_EVERY_SECONDS)
             await self._commit_stored()
+
+
+def _offsets(records: dict[TP, Any]) -> dict[TP, int]:
+    return {tp: record.offset for tp, record in records.items()}

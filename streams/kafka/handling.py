@@ -1,6 +1,7 @@
 """What a worker does with a batch of records, and by the clock. Nothing here knows of Faust."""
 
-from collections.abc import Collection, Iterable
+import time
+from collections.abc import Collection
 from datetime import UTC, datetime
 from itertools import zip_longest
 from typing import Any
@@ -13,10 +14,16 @@ from fortnight.streams.kafka.topic import Offsets, Topic
 from fortnight.streams.runtime.background import heartbeat
 from fortnight.streams.runtime.installation import Installation
 from fortnight.streams.runtime.pipeline import Owns
-from fortnight.streams.runtime.triage import MUCH_TEXT, long_text, sooner_and_later
+from fortnight.streams.runtime.triage import Backlog, Queued
 
 # Transactions leave markers, which take an offset each and are never delivered.
 _MARKERS = 3
+# Past this many bytes of waiting records, the worker fetches no more.
+_BACKLOG_BYTES = 20_000_000
+_FULL_BACKLOG_SECONDS = 0.5
+
+# A partition, some of its events, and the closing tick that follows them.
+_Stretch = tuple[int, list[Queued[Any]], ClosingTick | None]
 
 
 class Handler:
@@ -29,29 +36,38 @@ class Handler:
         self._publisher = publisher
         self._pipeline = installation.new_pipeline()
         self._pipeline.warm_up()
+        self._backlog: Backlog[Any] = Backlog(self._pipeline.analyser, installation.consent)
         self.resolver = KafkaResolver(self._pipeline.resolver, topic, publisher)
         self._mark: tuple[datetime, Offsets] | None = None
 
-    def handle(self, partitions: Iterable[list[Any]]) -> None:
-        """Each partition's records, in order."""
+    def handle(self, partitions: Collection[list[Any]]) -> list[Any]:
+        """Takes each partition's records, in order. Gives those that wait in the backlog, from this
+        call or an earlier one: call again, with or without new records, until there are none."""
+        if not partitions:
+            self._process([])
         for stretches in zip_longest(*map(self._stretches, partitions)):
-            events: list[Event] = []
+            arrived: list[Queued[Any]] = []
             closing: dict[datetime, set[int]] = {}
-            for partition, own_events, tick in filter(None, stretches):
-                events += own_events
+            for partition, own, tick in filter(None, stretches):
+                arrived += own
                 if tick:
                     closing.setdefault(tick.newest, set()).add(partition)
-            if long_text(events) > MUCH_TEXT:
-                sooner, events = sooner_and_later(events, self._pipeline.looks_urgent)
-                self._process(sooner)
-            self._process(events)
+            self._process(arrived)
             for newest, closed in closing.items():
                 self._pipeline.close_replay(newest, self._owns(closed))
             if closing:
                 self.resolver.ask(replay_is_over=True)
+        while True:
+            waiting = [item.origin for item in self._backlog.waiting()]
+            if sum(record.serialized_value_size for record in waiting) <= _BACKLOG_BYTES:
+                return waiting
+            time.sleep(_FULL_BACKLOG_SECONDS)
+            self._process([])
 
-    def take_over(self) -> None:
-        """Call it before the first batch from new partitions: their last worker may have died."""
+    def start_over(self) -> None:
+        """Call it whenever all unstored records are to be fetched again: after a failure, and on
+        new partitions, whose last worker may have died."""
+        self._backlog.clear()
         self._pipeline.expect_unfinished_batch()
 
     def keep_time(self, owned: Collection[int]) -> None:
@@ -72,21 +88,23 @@ class Handler:
             self._pipeline.follow_clock(moment, owns)
             self._mark = latest
 
-    def _stretches(self, records: list[Any]) -> list[tuple[int, list[Event], ClosingTick | None]]:
+    def _stretches(self, records: list[Any]) -> list[_Stretch]:
         """The events that belong on this partition, cut at each closing tick. Those of other
         partitions are sent there, and faulty records are stored as dead letters."""
         partition, partitions = records[0].partition, self._publisher.partitions()
         zone, now = self._installation.settings.timezone, datetime.now(UTC)
-        stretches: list[tuple[int, list[Event], ClosingTick | None]] = []
-        own: list[Event] = []
+        stretches: list[_Stretch] = []
+        own: list[Queued[Any]] = []
         strays: list[Event] = []
         rejected: list[Rejected] = []
         for record in records:
             reading = read(record, zone, now)
             if isinstance(reading, Event):
                 author = reading.author
-                is_own = author is None or partition_of(author, partitions) == partition
-                (own if is_own else strays).append(reading)
+                if author is None or partition_of(author, partitions) == partition:
+                    own.append(Queued(reading, record))
+                else:
+                    strays.append(reading)
             elif isinstance(reading, ClosingTick):
                 stretches.append((partition, own, reading))
                 own = []
@@ -101,9 +119,11 @@ class Handler:
             self._installation.reject(rejected)
         return [*stretches, (partition, own, None)]
 
-    def _process(self, events: list[Event]) -> None:
-        if events and self._pipeline.process(events).live_concerns:
-            self.resolver.ask()
+    def _process(self, arrived: list[Queued[Any]]) -> None:
+        with self._backlog.batch(arrived) as batch:
+            events = [item.event for item in batch]
+            if events and self._pipeline.process(events).live_concerns:
+                self.resolver.ask()
         if nameless := {event.id for event in events if event.author is None}:
             deletions = self._pipeline.pending_deletions()
             self._publisher.publish([event for event in deletions if event.id in nameless])

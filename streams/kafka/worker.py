@@ -111,7 +111,7 @@ class _Worker:
     def __init__(self, settings: KafkaSettings, handler: Handler) -> None:
         self._settings = settings
         self._handler = handler
-        self._assignment = 0
+        self._generation = 0
         self._ended = asyncio.Event()
         self._failure: FortnightError | None = None
         self._warned_at = -float("inf")
@@ -136,16 +136,16 @@ class _Worker:
             try:
                 async with self._app.consumer.holding(batch) as is_current:
                     if is_current:
-                        await self._store(batch)
+                        batch.leave_waiting(await self._store(batch))
             except Exception as error:
                 self._note(error)
 
-    async def _store(self, batch: Batch) -> None:
-        if batch.assignment != self._assignment:
-            self._assignment = batch.assignment
-            self._handler.take_over()
+    async def _store(self, batch: Batch) -> list[Any]:
+        if batch.generation != self._generation:
+            self._generation = batch.generation
+            self._handler.start_over()
         try:
-            await asyncio.to_thread(self._handler.handle, batch.records.values())
+            return await asyncio.to_thread(self._handler.handle, batch.records.values())
         except FortnightError:
             await asyncio.sleep(_RETRY_SECONDS)
             raise

@@ -13,11 +13,12 @@ from pydantic import Field, SecretStr, model_validator
 from fortnight.models.risk.model import RiskModel
 from fortnight.processors.core import Core, CoreSettings
 from fortnight.processors.pseudonyms import Pseudonyms
-from fortnight.processors.text.analyser import TextAnalyser, TextSettings
+from fortnight.processors.text.analyser import TextSettings
 from fortnight.schemas.errors import FortnightError
 from fortnight.schemas.events import Rejected
 from fortnight.streams.runtime.data_folder import DataFolder, StandbyEngine
 from fortnight.streams.runtime.pipeline import Pipeline
+from fortnight.streams.runtime.read_ahead import ReadAheadAnalyser
 from fortnight.streams.runtime.sink import EmbeddedSink, Sink
 from fortnight.streams.store.consent import ConsentLists
 from fortnight.streams.store.damage import damaged_parts
@@ -72,9 +73,9 @@ class Installation:
         store_dead_letters(self.store, self.pseudonyms, self.consent, rejected)
 
     def new_pipeline(self) -> Pipeline:
-        analyser = TextAnalyser(self.settings)
+        analyser = ReadAheadAnalyser(self.settings)
         core = Core(self.settings, analyser, RiskModel(), self.pseudonyms)
-        return Pipeline(core, self.store, self.consent, analyser.looks_urgent)
+        return Pipeline(core, self.store, self.consent, analyser)
 
 
 def embedded_sink(installation: Installation) -> Sink:

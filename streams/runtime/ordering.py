@@ -18,12 +18,16 @@ _SPILLED_BLOCK = 40_000
 _blocks = msgspec.json.Decoder(list[Event])
 
 
+def weight_of(event: Event) -> int:
+    return _EVENT_WEIGHT + len(event.text or "")
+
+
 def batches(events: Iterable[Event], weight: int) -> Iterator[list[Event]]:
     """Runs of events that weigh about `weight`, so that long posts make short batches."""
     batch, filled = [], 0
     for event in events:
         batch.append(event)
-        filled += _EVENT_WEIGHT + len(event.text or "")
+        filled += weight_of(event)
         if filled >= weight:
             yield batch
             batch, filled = [], 0

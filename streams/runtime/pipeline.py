@@ -17,8 +17,8 @@ from fortnight.processors.memory import NOBODY, WINDOW_KEYS
 from fortnight.schemas.errors import FortnightError
 from fortnight.schemas.events import Event, Rejected
 from fortnight.schemas.rows import AlertRow
+from fortnight.streams.runtime.read_ahead import ReadAheadAnalyser
 from fortnight.streams.runtime.resolver import Resolver
-from fortnight.streams.runtime.triage import LooksUrgent
 from fortnight.streams.store import checkpoints, corrections
 from fortnight.streams.store.archive import StoredArchive
 from fortnight.streams.store.consent import ConsentLists
@@ -66,9 +66,9 @@ class Pipeline:
     """
 
     def __init__(
-        self, core: Core, store: Store, consent: ConsentLists, looks_urgent: LooksUrgent
+        self, core: Core, store: Store, consent: ConsentLists, analyser: ReadAheadAnalyser
     ) -> None:
-        self.looks_urgent = looks_urgent
+        self.analyser = analyser
         self._core = core
         self._store = store
         self._consent = consent

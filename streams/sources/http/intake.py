@@ -65,7 +65,7 @@ class Intake:
         self._installation = installation
         self._settings = settings
         self._token = token.encode()
-        self._commits = GroupCommit(installation.sink)
+        self._commits = GroupCommit(installation)
         # Not `limits`, whose in-memory store starts a thread every 10 ms and stalls the loop.
         self._second = 0
         self._requests: Counter[tuple[str, str]] = Counter()

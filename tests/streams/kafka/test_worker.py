@@ -16,7 +16,15 @@ from fortnight.schemas.events import MAX_RECORD_BYTES, Event
 from fortnight.streams.kafka.records import CLOSING_HEADER, partition_of
 from fortnight.streams.kafka.sink import KafkaSink
 from fortnight.streams.runtime.replay import replay
-from tests.events import CRISIS, FOUR_SYMPTOMS, IDEATION, fortnight_json, high_risk_posts, post
+from tests.events import (
+    CRISIS,
+    FOUR_SYMPTOMS,
+    IDEATION,
+    LONG,
+    fortnight_json,
+    high_risk_posts,
+    post,
+)
 from tests.faults.processes import Command
 from tests.servers import ClickHouseServer, wait_until
 from tests.streams.kafka.cluster import PARTITIONS, Cluster
@@ -179,6 +187,25 @@ def test_conversations_across_partitions_give_the_embedded_alerts_through_kills(
     wait_until(lambda: len(alerts(running.store)) >= len(expected), "the concerns")
     assert alerts(running.store) == expected
     assert any(worker.exits for worker in running.workers)
+
+
+def test_a_crisis_overtakes_long_posts_and_a_kill_loses_none_of_them(running):
+    flood = [post(f"long {n}", f"{LONG} {n}") for n in range(200)]
+    exits = sum(len(worker.exits) for worker in running.workers)
+    running.drain()
+    for worker in running.workers:
+        worker.wait_until_ready()
+    running.sink.submit([*flood, post("after the flood", CRISIS)])
+    wait_until(lambda: running.rows("alerts", "after the flood"), "the crisis")
+    running.workers[0].signal(signal.SIGKILL)
+    running.drain()
+    assert sum(len(worker.exits) for worker in running.workers) > exits
+    stored = running.store.column(
+        """SELECT posts.stored_at FROM current_posts AS posts JOIN current_identities USING member
+        WHERE startsWith(author, 'long ') ORDER BY 1"""
+    )
+    assert len(stored) == len(flood)
+    assert running.rows("alerts", "after the flood")[0]["stored_at"] < stored[len(flood) // 2]
 
 
 def test_a_worker_waits_for_clickhouse_and_acknowledges_nothing(broker, tmp_path):
