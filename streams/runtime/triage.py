@@ -21,7 +21,7 @@ Origin = TypeVar("Origin")
 
 _LONG_POST = 400
 # A batch tags its own long posts up to this many characters, which cost about as much as the rest.
-_LONG_TEXT_A_BATCH, _LONG_TEXT_AN_EVENT = 5_000, 30
+_LONG_TEXT_A_BATCH, _LONG_TEXT_AN_EVENT = 5_000, 50
 _RUN_WEIGHT = 8_000
 _READY_WEIGHT = 100_000
 # With fewer authors waiting than this, guessing who is in crisis costs more time than it saves.

@@ -69,13 +69,13 @@ class ReopeningEngine:
             self._engine.close()
 
     def _watch_merges(self) -> None:
-        checked = None
+        process, checked = psutil.Process(), None
         while not self._closed.wait(_WATCH_SECONDS):
             # A query costs a hundred times more than asking the system if anything was written.
-            if (writes := _writes_so_far()) is None or writes != checked:
+            if (writes := _writes_so_far(process)) is None or writes != checked:
                 with suppress(StoreUnavailable), self._opened() as engine:
                     self._confirm(engine)
-                    checked = _writes_so_far()  # The query itself writes to a pipe.
+                    checked = _writes_so_far(process)  # The query itself writes to a pipe.
 
     def _confirm(self, engine: ClickHouse) -> None:
         if engine.query(_FAILURES, {}) != self._failures:
@@ -119,6 +119,6 @@ class ReopeningEngine:
         return engine
 
 
-def _writes_so_far() -> int | None:
+def _writes_so_far(process: psutil.Process) -> int | None:
     """This process's calls to write, failed ones too. macOS does not count them."""
-    return None if psutil.MACOS else int(psutil.Process().io_counters().write_count)
+    return None if psutil.MACOS else int(process.io_counters().write_count)

@@ -1,5 +1,6 @@
 """Puts the server together: intake, the console, the API, acknowledgements and monitoring."""
 
+import asyncio
 import signal
 import socket
 import sys
@@ -31,6 +32,13 @@ _BACKLOG = 2048
 
 class ServerSettings(ConsoleSettings, BackgroundSettings, IntakeSettings, WebhookSettings):
     pass
+
+
+class _QuietServer(uvicorn.Server):
+    async def main_loop(self) -> None:
+        """Uvicorn's own looks for a signal ten times a second, a tenth of an idle server's CPU."""
+        while not await self.on_tick(0):
+            await asyncio.sleep(0.5)
 
 
 class Server:
@@ -96,7 +104,7 @@ class Server:
                 if link := setup_link(installation, settings):
                     click.echo(f"Create the first account, once, at {link}", err=True)
             with suppress(KeyboardInterrupt):
-                uvicorn.Server(config).run([self._socket])
+                _QuietServer(config).run([self._socket])
         console.state.services.wait_until_idle()
 
 
