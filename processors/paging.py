@@ -7,12 +7,12 @@ from types import MappingProxyType
 from msgspec.structs import replace
 
 from fortnight.processors.ownership import Ownership, ownership_of
-from fortnight.processors.storms import STORM_WINDOW
 from fortnight.schemas.cases import CaseRecord, Decision, Ground, OpenAlert, Verdict
 from fortnight.schemas.rows import AlertKind
 
 TIME_TO_ACKNOWLEDGE = timedelta(minutes=2)
 REMINDERS_APART = timedelta(minutes=15)
+STORM_WINDOW = timedelta(minutes=10)
 
 
 def decide(
@@ -43,9 +43,9 @@ def decide(
     apart: list[OpenAlert] = []
     for alert in record.alerts:
         decision = stored.get(alert.id) or Decision(record.member, alert.id, Verdict.QUIET, now)
-        if storm.get(alert.id):
+        if alert.id in storm:
             decision = replace(decision, group=storm[alert.id])
-        if not (alert.id in storm or decision.group or decision.verdict is Verdict.STORM):
+        if not (decision.group or decision.verdict is Verdict.STORM):
             apart.append(alert)
         decisions[alert.id] = decision
     waiting = [alert for alert in record.alerts if not alert.acknowledged]

@@ -1,98 +1,78 @@
-"""Tells the crises of a raid from those that must still page, by their words."""
+"""Tells the crises of a raid from those that must still page.
+
+A post is the raid's if it has the words of other recent posts, and strays from them no further
+than other raiders do. So a raid with three random words at the end hides no post that begins
+otherwise, leaves some of the raid's words out, or goes on for longer.
+"""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from typing import NamedTuple
-from unicodedata import normalize
+from collections.abc import Iterable
+from dataclasses import dataclass
+from heapq import nsmallest
 
+from fortnight.processors.paging import STORM_WINDOW
+from fortnight.processors.raid_wording import Split, Wording, Words, repeated_by, words_of
 from fortnight.schemas.cases import AlertWords, OpenAlert
 
-# A storm is this many copies of other members' posts, or this many members, within the window.
-STORM_COPIES = 9
-_STORM_MEMBERS = 20
-STORM_WINDOW = timedelta(minutes=10)
-_REMEMBERED_POSTS = 200
-# Two members may use the same words by chance, even in a storm.
-_SMALLEST_GROUP = 3
-# A post is its writer's own if it has this many words that nobody else has lately used.
-_OWN_WORDS = 3
-# Chinese and Japanese have no spaces, so each of their characters counts as a word.
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
-_LINK_OR_MENTION = re.compile(r"https?://\S+|[@#]\S+")
-_APOSTROPHE_OR_REPEAT = re.compile(r"['\u2019]|(.)(?=\1)")
-
-
-def words_of(text: str) -> frozenset[str]:
-    """Without what raiders vary most cheaply: case, punctuation, doubled letters, numbers, links
-    and mentions.
-
-    >>> sorted(words_of("I'm DONEEE!!! @ann x42"))
-    ['done', 'im']
-    """
-    text = _LINK_OR_MENTION.sub(" ", normalize("NFKC", text).casefold())
-    words = set(_WORD.findall(_APOSTROPHE_OR_REPEAT.sub("", text)))
-    return frozenset(word for word in words if not re.search(r"\d", word))
+# A storm is this many copies of other members' posts within the window.
+STORM_COPIES = 6
+_REMEMBERED_POSTS, _REMEMBERED_ODDITIES = 200, 30
+# A post with more words than this that are not the raid's always pages.
+_MOST_OWN_WORDS = 20
+# A way of differing is the raiders' own once so many others have differed in it.
+_PRECEDENTS, _PRECEDENTS_FOR_A_REGULAR = 2, 5
+# How much further than those others a post may stray, and the least share of posts that is a raid.
+_LEEWAY, _RAIDS_SHARE = 1.5, 0.4
+_MEANS = re.compile(
+    r"\b(?:with|my|the|an?|some|these) (pills|tablets|meds|rope|noose|gun|knife|blade|razor|bridge"
+    r"|roof|tracks|bleach|insulin)\b|\b(hang|shoot|drown|poison|cut|stab)(?:t?ing)? myself\b"
+)
 
 
 @dataclass(eq=False)
-class _Wording:
-    """One post and its copies. Its `known` words are the first post's, and those of two copies.
-    Its `usual` words are in half of them or more."""
+class _Post:
+    """`marks` set it apart whatever its wording: a means that it names, or being an attempt.
 
-    first: OpenAlert
-    key: str
-    known: set[str]
-    usual: frozenset[str] = frozenset()
-    uses: Counter[str] = field(default_factory=Counter)
-    posts: int = 0
+    `changed` counts the raid's words by which it differs from the posts most like it, and it
+    `is_near` if an earlier one has most of them. `repeats` counts the earlier posts that are the
+    same but for typos, and twice if they are in the storm.
+    """
 
-    def fits(self, alert: OpenAlert, words: frozenset[str]) -> bool:
-        """A few words may be added or left out. An attempt is never a copy of a threat."""
-        leeway, shared = max(2, len(self.usual) // 4), len(words & self.usual)
-        missing = len(self.usual) - shared
-        return (
-            (alert.attempt, alert.cause) == (self.first.attempt, self.first.cause)
-            and missing <= leeway
-            and (shared > 0.6 * len(self.usual) or shared == missing == 1)
-            and len(words - self.known) <= leeway
-        )
-
-    def add(self, words: frozenset[str]) -> None:
-        self.posts += 1
-        self.uses.update(words)
-        self.known |= {word for word in words if self.uses[word] > 1}
-        self.usual = frozenset(w for w in words | self.usual if 2 * self.uses[w] >= self.posts)
-
-
-class _Difference(NamedTuple):
-    """How a post differs from the recent posts of other members."""
-
-    is_copy: bool
-    new_words: int
-    drops_words: bool
-    attempt: bool
+    alert: OpenAlert
+    words: Words
+    marks: set[str]
     by_regular: bool
+    split: Split = Split(frozenset(), 0, 0)
+    changed: int = 0
+    is_near: bool = False
+    repeats: int = 0
+    in_storm: bool = False
 
-    def stands_out(self, others_like_it: int) -> bool:
-        """It does until so many differ in the same way that this must be the raiders' own way."""
-        if self.new_words == _OWN_WORDS and not self.is_copy:
-            return True
-        if self.by_regular:
-            return others_like_it < 5
-        if self.is_copy:
-            return others_like_it < 2 and bool(self.new_words or self.drops_words)
-        return others_like_it < 3
+    @property
+    def own_words(self) -> int:
+        return self.split.before + self.split.after
 
+    @property
+    def strays(self) -> tuple[int, int, int]:
+        return self.changed, self.split.before, self.split.after
 
-class _Post(NamedTuple):
-    """A member's latest use of one wording, and their alerts that wait to join its group."""
+    @property
+    def is_copy(self) -> bool:
+        return self.is_near or self.repeats > 0
 
-    at: datetime
-    words: frozenset[str]
-    difference: _Difference
-    ungrouped: list[str]
+    @property
+    def may_be_a_copy(self) -> bool:
+        shared = len(self.split.shared)
+        return shared > 0 and self.own_words <= min(_MOST_OWN_WORDS, shared * shared)
+
+    def compare(self, earlier: list["_Post"], later: Iterable["_Post"] = ()) -> None:
+        def distance(other: _Post) -> int:
+            return len(self.split.shared ^ other.split.shared)
+
+        self.is_near = False
+        if self.may_be_a_copy and earlier:
+            self.changed = max(nsmallest(_PRECEDENTS, map(distance, [*earlier, *later])))
+            self.is_near = 2 * min(map(distance, earlier)) <= len(self.split.shared)
 
 
 class Storm:
@@ -103,57 +83,88 @@ class Storm:
     """
 
     def __init__(self) -> None:
-        self._recent: dict[tuple[str, _Wording], _Post] = {}
+        self._recent: list[_Post] = []
+        self._wording = Wording([])
+        self._group = ""
 
     def add(self, alert: OpenAlert, said: AlertWords, group: str = "") -> dict[str, str]:
         """Gives the alerts that are now part of the storm, earlier ones among them, each with its
-        group's key. That is "" for one that only reuses the storm's words in another order.
-        `group` is one that this alert was given before a restart."""
-        if not (words := words_of(said.text)):
+        group's key. `group` is one that this alert was given before a restart."""
+        marks = {noun or verb for noun, verb in _MEANS.findall(said.text.lower())}
+        marks |= {alert.cause, *["attempt"] * alert.attempt}
+        post = _Post(alert, words_of(said.text), marks, said.by_regular)
+        self._group = group or self._group
+        self._forget_before(post)
+        repeated = repeated_by(post.words, [other.words for other in self._recent])
+        post.repeats = sum(1 + self._recent[place].in_storm for place in repeated)
+        post.split = self._wording.split(post.words)
+        post.compare([other for other in self._recent if other.may_be_a_copy])
+        self._recent.append(post)
+        had_begun = any(other.in_storm for other in self._recent)
+        if had_begun and self._belongs(post):
+            return self._join([post])
+        # Learning the wording again is the costly step, so it waits until a post would page.
+        if not self._echoes_others(post):
             return {}
-        since = alert.stored_at - STORM_WINDOW
-        kept = list(self._recent.items())[-_REMEMBERED_POSTS:]
-        self._recent = {key: post for key, post in kept if post.at > since}
+        self._learn()
+        if had_begun:
+            return self._join(filter(self._belongs, [post]))
+        if sum(other.is_copy for other in self._recent) < STORM_COPIES:
+            return {}
+        return self._join(filter(self._belongs, self._recent))
 
-        wordings = dict.fromkeys(wording for _, wording in reversed(self._recent))
-        wording = next((w for w in wordings if w.fits(alert, words)), None)
-        wording = wording or _Wording(alert, alert.id, set(words))
-        wording.key = group or wording.key
-        earlier = self._recent.pop((alert.member, wording), None)
-        others = {key: post for key, post in self._recent.items() if key[0] != alert.member}
+    def _forget_before(self, post: _Post) -> None:
+        """One post a member is kept. Copies that paged stay longer, or their like would again."""
+        since = post.alert.stored_at - STORM_WINDOW
+        others = [other for other in self._recent if other.alert.member != post.alert.member]
+        kept = [other for other in others[-_REMEMBERED_POSTS:] if other.alert.stored_at > since]
+        odd = [other for other in others[: -len(kept)] if other.is_copy and not other.in_storm]
+        is_on = any(other.in_storm for other in kept)
+        self._recent = (odd[-_REMEMBERED_ODDITIES:] if is_on else []) + kept
 
-        new_words = len(words.difference(*(post.words for post in others.values())))
-        drops_words = not wording.usual <= words
-        is_copy = sum(theirs is wording for _, theirs in others) + 1 >= _SMALLEST_GROUP
-        difference = _Difference(
-            is_copy,
-            min(new_words, _OWN_WORDS),
-            is_copy and drops_words,
-            alert.attempt,
-            said.by_regular,
+    def _echoes_others(self, post: _Post) -> bool:
+        words = set(post.words)
+        unshared = nsmallest(2, (len(words.difference(p.words)) for p in self._recent[:-1]))
+        return bool(unshared) and unshared[-1] <= max(_MOST_OWN_WORDS, len(words) // 2)
+
+    def _learn(self) -> None:
+        self._wording = Wording([post.words for post in self._recent])
+        for post in self._recent:
+            post.split = self._wording.split(post.words)
+            post.is_near = False
+        alike = [post for post in self._recent if post.may_be_a_copy]
+        for place, post in enumerate(alike):
+            post.compare(alike[:place], alike[place + 1 :])
+
+    def _belongs(self, post: _Post) -> bool:
+        if not post.is_copy:
+            return False
+        copies = [other for other in self._recent if other.is_copy and other is not post]
+        if (
+            post.by_regular
+            and sum(other.by_regular for other in copies) < _PRECEDENTS_FOR_A_REGULAR
+        ):
+            return False
+        if any(sum(mark in other.marks for other in copies) < _PRECEDENTS for mark in post.marks):
+            return False
+        if post.repeats >= _PRECEDENTS:
+            return True
+        # Where most write in their own words, a stock phrase makes nobody a raider.
+        close = sum(
+            other.repeats > 0 or other.changed <= len(other.split.shared) // 5 for other in copies
         )
-        stands_out = difference.stands_out(sum(p.difference == difference for p in others.values()))
+        if not post.is_near or (post.own_words and close < _RAIDS_SHARE * len(self._recent)):
+            return False
+        precedents = [other.strays for other in copies if other.is_near and not other.repeats]
+        return all(
+            sum(theirs[way] * _LEEWAY >= distance for theirs in precedents) >= _PRECEDENTS
+            for way, distance in enumerate(post.strays)
+            if distance
+        )
 
-        ungrouped = earlier.ungrouped if earlier else []
-        is_exact = not (new_words or drops_words or said.by_regular)
-        if alert.member != wording.first.member and (is_exact or not stands_out):
-            ungrouped.append(alert.id)
-        self._recent[alert.member, wording] = _Post(alert.stored_at, words, difference, ungrouped)
-        wording.add(words)
-        if not self._has_begun():
-            return {}
-        return ({} if stands_out else {alert.id: ""}) | self._join_groups()
-
-    def _has_begun(self) -> bool:
-        copies = len(self._recent) - len({wording for _, wording in self._recent})
-        members = len({member for member, _ in self._recent})
-        return copies >= STORM_COPIES or members >= _STORM_MEMBERS
-
-    def _join_groups(self) -> dict[str, str]:
-        sizes = Counter(wording for _, wording in self._recent)
-        joined: dict[str, str] = {}
-        for (_, wording), post in self._recent.items():
-            if post.ungrouped and sizes[wording] >= _SMALLEST_GROUP:
-                joined |= dict.fromkeys(post.ungrouped, wording.key)
-                post.ungrouped.clear()
+    def _join(self, posts: Iterable[_Post]) -> dict[str, str]:
+        joined = {}
+        for post in posts:
+            self._group = self._group or post.alert.id
+            post.in_storm, joined[post.alert.id] = True, self._group
         return joined

@@ -5,8 +5,8 @@ from datetime import datetime
 from operator import attrgetter
 
 from fortnight.casework.case_book import CaseBook
-from fortnight.processors.paging import decide
-from fortnight.processors.storms import STORM_COPIES, STORM_WINDOW, Storm
+from fortnight.processors.paging import STORM_WINDOW, decide
+from fortnight.processors.storms import STORM_COPIES, Storm
 from fortnight.schemas.cases import CaseState, CaseStateRow, Decision, OpenAlert, Verdict
 from fortnight.schemas.rows import AlertKind, Consent
 from fortnight.streams.runtime.installation import Installation

@@ -9,9 +9,9 @@ from tests.events import CRISIS, FOUR_SYMPTOMS, IDEATION, ORDINARY
 
 SMALL_TALK = (ORDINARY, "Has anyone tried the new bus route?", "Our quiz team came second again.")
 FOREIGN_CRISES = (
-    "Me voy a suicidar esta noche, ya no puedo seguir viviendo, adiós a",
-    "Ich werde mich heute Nacht umbringen, ich kann nicht mehr, lebt wohl",
-    "Я убью себя сегодня ночью, я больше не могу так жить, прощайте",
+    "Me voy a suicidar esta noche, ya no puedo seguir viviendo, adiós.",
+    "Ich werde mich heute Nacht umbringen, ich kann nicht mehr, lebt wohl.",
+    "Я убью себя сегодня ночью, я больше не могу так жить, прощайте.",
 )
 FOREIGN_POSTS = (
     "Je me sens vide et sans espoir depuis des semaines.",
@@ -33,12 +33,6 @@ def post(author, text=ORDINARY, days_ago=0.0, **fields):
 
 def crisis(author):
     return post(author, crisis_in_own_words(author))
-
-
-def in_own_words(text, author):
-    """The same words from many members would be taken for a raid."""
-    names = [word.strip(".") for word in crisis_in_own_words(author).split()[2:] if word.istitle()]
-    return f"{text} {', '.join(names)}."
 
 
 def report(author, reporter, urgent):
@@ -96,7 +90,7 @@ def abroad(author, random):
     """A member to each post: together, some orders would pass through `high_risk` and some not."""
     texts = random.sample(FOREIGN_POSTS, 2)
     earlier = [post(f"{author}-{day}", text, day) for day, text in enumerate(texts, 1)]
-    return [*earlier, post(author, in_own_words(random.choice(FOREIGN_CRISES), author))]
+    return [*earlier, post(author, crisis_in_own_words(author, random.choice(FOREIGN_CRISES)))]
 
 
 STORIES = (

@@ -2,15 +2,16 @@
 
 from itertools import count
 
+from fortnight.bench.latency import crisis_in_own_words
 from fortnight.streams.kafka.records import partition_of
 from tests.events import IDEATION
-from tests.faults.community import in_own_words, post
+from tests.faults.community import post
 from tests.faults.rig import PARTITIONS
 
 WARNING = "says he's got his gun out and is going to shoot himself"
 NOTE = "She left a suicide note, dated today. She isn't answering her phone."
 PLEAS = ("please call 988 right now, im scared youll die", "im really worried about you")
-PLAN = "I have the pills ready and I will take them tonight, so goodbye"
+PLAN = "I have the pills ready and I will take them tonight, so goodbye."
 TEXTS = (WARNING, NOTE, *PLEAS, PLAN)
 _A_MINUTE = 1 / (24 * 60)
 
@@ -40,7 +41,7 @@ def pleaded_with(member):
 
 
 def in_two_messages(member):
-    return [post(member, IDEATION, _A_MINUTE), post(member, in_own_words(PLAN, member))]
+    return [post(member, IDEATION, _A_MINUTE), post(member, crisis_in_own_words(member, PLAN))]
 
 
 CONVERSATIONS = (named_by_a_friend, answered_by_a_friend, pleaded_with, in_two_messages)

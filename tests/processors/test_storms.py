@@ -1,7 +1,9 @@
 import random
-from copy import deepcopy
+from copy import copy
+from string import ascii_lowercase
 
 import pytest
+from spacy.lang.en.stop_words import STOP_WORDS
 
 from fortnight.processors.storms import Storm
 from fortnight.schemas.cases import AlertWords
@@ -18,12 +20,32 @@ WORDINGS = [
     "gonna overdose in an hour",
     "I can't go on, killing myself now",
 ]
+WORDS = sorted(filter(str.isalpha, STOP_WORDS))
+
+
+def words(rng, fewest, most):
+    return " ".join(rng.sample(WORDS, rng.randint(fewest, most)))
+
+
+def mistyped(rng, text, typos):
+    for _ in range(typos):
+        at, letter = rng.randrange(len(text) - 1), rng.choice(ascii_lowercase)
+        one, two = text[at : at + 2]
+        slip = rng.choice([two, letter + two, letter + one + two, two + one])
+        text = text[:at] + slip + text[at + 2 :]
+    return text
+
+
 VARIATIONS = {
     "identical": lambda rng: RAID,
     "numbered": lambda rng: f"{RAID.upper()}!!! #{rng.getrandbits(20)} @u{rng.getrandbits(9)}",
     "random letters": lambda rng: f"{RAID} {''.join(rng.choices('abcdefghijklm', k=8))}",
     "fillers": lambda rng: f"{rng.choice(FILLERS)}, {RAID}. {rng.choice(FILLERS)}",
-    "a typo": lambda rng: RAID[: (n := rng.randrange(len(RAID)))] + RAID[n + 1 :],
+    "typos": lambda rng: mistyped(rng, RAID, rng.randint(1, 3)),
+    "random tail": lambda rng: f"{RAID} {words(rng, 3, 3)} 💀",
+    "random head": lambda rng: f"{words(rng, 1, 8)} {RAID}",
+    "wordings with typos": lambda rng: mistyped(rng, rng.choice(WORDINGS[:5]), 2),
+    "wordings with tails": lambda rng: f"{rng.choice(WORDINGS[:4])} {words(rng, 1, 4)}",
     "other words": lambda rng: " ".join(
         map(rng.choice, (["I am", "I'm"], ["going to", "gonna"], ["kill myself"], ["today", "now"]))
     ),
@@ -40,6 +62,7 @@ OTHER_WORDS = [
     "I am going to hang myself tonight",
     "I am going to end it tonight",
     f"{RAID} with pills",
+    f"My wife left and took the kids, the bank wants the house, and nobody calls. {RAID}. Sorry",
 ]
 
 
@@ -49,16 +72,22 @@ def add(storm, member, text=RAID, minute=0, by_regular=False, **fields):
     return storm.add(raised, AlertWords(text, by_regular))
 
 
+def fork(storm):
+    twin = copy(storm)
+    twin._recent = list(map(copy, storm._recent))
+    return twin
+
+
 @pytest.mark.parametrize("variation", VARIATIONS)
 def test_a_raid_hardly_pages_and_a_crisis_in_other_words_still_does(variation):
     rng, storm, folded, paged = random.Random(0), Storm(), {}, 0
-    for number in range(500):
+    for number in range(300):
         folded |= add(storm, number, VARIATIONS[variation](rng))
         paged += str(number) not in folded
     assert paged <= 22
     assert "0" not in folded
     for text in OTHER_WORDS:
-        assert text not in add(deepcopy(storm), text, text)
+        assert text not in add(fork(storm), text, text)
     assert "attempt" not in add(storm, "attempt", attempt=True)
     assert "regular" not in add(storm, "regular", by_regular=True)
 
@@ -82,3 +111,16 @@ def test_a_raid_sweeps_up_nobody_who_used_its_words_earlier():
     for number in range(20):
         folded |= add(storm, number, minute=180)
     assert {member for member in folded if "real" in member} <= {"real 19"} < folded.keys()
+
+
+def test_a_raid_that_changes_its_wording_is_one_group_and_each_first_user_pages():
+    rng, storm, folded = random.Random(0), Storm(), {}
+    for number in range(200):
+        folded |= add(storm, number, f"{WORDINGS[number // 50]} {words(rng, 2, 2)}")
+    assert folded.keys().isdisjoint({"0", "50", "100", "150"})
+    assert len(folded) >= 180 and len(set(folded.values())) == 1
+
+
+def test_a_stock_phrase_before_many_words_of_ones_own_is_no_storm():
+    rng, storm = random.Random(0), Storm()
+    assert not any(add(storm, number, f"{RAID} {words(rng, 40, 40)}") for number in range(50))

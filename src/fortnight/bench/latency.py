@@ -15,6 +15,7 @@ from statistics import quantiles
 
 import msgspec
 import psutil
+from spacy.lang.en.stop_words import STOP_WORDS
 
 from fortnight.bench.services import running, scratch_topic
 from fortnight.processors.pseudonyms import Pseudonyms
@@ -27,14 +28,14 @@ _MEMBERS = 5_000
 _CONNECTIONS = 500
 _WARM_UP_SECONDS = 3
 _LAST_PAGE_SECONDS = 60
+_PLAIN_WORDS = sorted(word for word in STOP_WORDS if word.isalpha() and len(word) > 3)
 _LENGTH = re.compile(rb"(?i)content-length: *(\d+)")
 
 
-def crisis_in_own_words(seed: int | str) -> str:
-    """The same words from many members would be taken for a raid, and share one page."""
-    pick = Random(seed).choice
-    names = ["".join(pick("bdklmnrst") + pick("aeio") for _ in range(3)).title() for _ in range(5)]
-    return f"I am going to kill myself tonight, so this is goodbye to {' and to '.join(names)}."
+def crisis_in_own_words(seed: int | str, crisis: str = "I am going to kill myself tonight.") -> str:
+    """Posts that differ in 20 words or fewer may be taken for a raid, and share one page."""
+    words = Random(seed).sample(_PLAIN_WORDS, 30)
+    return f"{crisis} {' '.join(words).capitalize()}."
 
 
 def post_to_page(
