@@ -42,7 +42,7 @@ class _Post:
     words: Words
     marks: set[str]
     by_regular: bool
-    split: Split = Split(frozenset(), 0, 0)
+    split: Split
     changed: int = 0
     is_near: bool = False
     repeats: int = 0
@@ -61,7 +61,12 @@ class _Post:
         return self.is_near or self.repeats > 0
 
     @property
+    def is_close_copy(self) -> bool:
+        return self.repeats > 0 or 5 * self.changed <= len(self.split.shared)
+
+    @property
     def may_be_a_copy(self) -> bool:
+        """The fewer of the raid's words it has, the likelier they are a stock phrase."""
         shared = len(self.split.shared)
         return shared > 0 and self.own_words <= min(_MOST_OWN_WORDS, shared * shared)
 
@@ -92,12 +97,12 @@ class Storm:
         group's key. `group` is one that this alert was given before a restart."""
         marks = {noun or verb for noun, verb in _MEANS.findall(said.text.lower())}
         marks |= {alert.cause, *["attempt"] * alert.attempt}
-        post = _Post(alert, words_of(said.text), marks, said.by_regular)
+        words = words_of(said.text)
+        post = _Post(alert, words, marks, said.by_regular, self._wording.split(words))
         self._group = group or self._group
         self._forget_before(post)
-        repeated = repeated_by(post.words, [other.words for other in self._recent])
+        repeated = repeated_by(words, [other.words for other in self._recent])
         post.repeats = sum(1 + self._recent[place].in_storm for place in repeated)
-        post.split = self._wording.split(post.words)
         post.compare([other for other in self._recent if other.may_be_a_copy])
         self._recent.append(post)
         had_begun = any(other.in_storm for other in self._recent)
@@ -123,6 +128,7 @@ class Storm:
         self._recent = (odd[-_REMEMBERED_ODDITIES:] if is_on else []) + kept
 
     def _echoes_others(self, post: _Post) -> bool:
+        """A quick test that every copy passes."""
         words = set(post.words)
         unshared = nsmallest(2, (len(words.difference(p.words)) for p in self._recent[:-1]))
         return bool(unshared) and unshared[-1] <= max(_MOST_OWN_WORDS, len(words) // 2)
@@ -140,19 +146,15 @@ class Storm:
         if not post.is_copy:
             return False
         copies = [other for other in self._recent if other.is_copy and other is not post]
-        if (
-            post.by_regular
-            and sum(other.by_regular for other in copies) < _PRECEDENTS_FOR_A_REGULAR
-        ):
+        regulars = sum(other.by_regular for other in copies)
+        if post.by_regular and regulars < _PRECEDENTS_FOR_A_REGULAR:
             return False
         if any(sum(mark in other.marks for other in copies) < _PRECEDENTS for mark in post.marks):
             return False
         if post.repeats >= _PRECEDENTS:
             return True
         # Where most write in their own words, a stock phrase makes nobody a raider.
-        close = sum(
-            other.repeats > 0 or other.changed <= len(other.split.shared) // 5 for other in copies
-        )
+        close = sum(other.is_close_copy for other in copies)
         if not post.is_near or (post.own_words and close < _RAIDS_SHARE * len(self._recent)):
             return False
         precedents = [other.strays for other in copies if other.is_near and not other.repeats]

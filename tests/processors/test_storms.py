@@ -110,7 +110,7 @@ def test_a_raid_sweeps_up_nobody_who_used_its_words_earlier():
         add(storm, f"real {number}", minute=9 * number)
     for number in range(20):
         folded |= add(storm, number, minute=180)
-    assert {member for member in folded if "real" in member} <= {"real 19"} < folded.keys()
+    assert folded.keys() == set(map(str, range(20)))
 
 
 def test_a_raid_that_changes_its_wording_is_one_group_and_each_first_user_pages():
