@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -19,36 +20,44 @@ _REVISIONS_KEPT = 32  # An older one that comes again is tagged again, to no eff
 
 
 class Arrival(NamedTuple):
-    """An event with its keys. `member` is `NOBODY` for a deletion that names no author."""
+    """An event with its keys. `member` is `NOBODY` for a deletion that names no author.
+
+    `logged_at` is its Kafka record's time, in milliseconds. Every worker reads the same one,
+    whereas `received_at` is capped by the worker's own clock.
+    """
 
     event: Event
     member: str
     post: int
     received_at: datetime
+    logged_at: int | None = None
 
 
 class Update(NamedTuple):
     """An arrival not seen before, with what was known of its post before and after it.
 
-    `settles_deletion` marks the post that a deletion with no author turns out to have meant.
+    `meets_deletion` marks the post that a deletion with no author turns out to have meant.
     """
 
     arrival: Arrival
     before: PostState
     after: PostState
     is_latest: bool
-    settles_deletion: bool
+    meets_deletion: bool
 
 
-def arrivals_of(events: Iterable[Event], pseudonyms: Pseudonyms, now: datetime) -> list[Arrival]:
+def arrivals_of(
+    events: Iterable[Event], pseudonyms: Pseudonyms, now: datetime, logged_at: Iterable[int] = ()
+) -> list[Arrival]:
     return [
         Arrival(
             event,
             pseudonyms.member(event.author) if event.author else NOBODY,
             pseudonyms.post(_KEY_PREFIXES.get(event.kind, "") + event.id),
             event.received_at or now,
+            logged,
         )
-        for event in events
+        for event, logged in zip(events, chain(logged_at, repeat(None)), strict=False)
     ]
 
 
@@ -58,13 +67,13 @@ def find_updates(
     """Drop the repeats, and record the rest in `seen`."""
     updates = []
     for arrival in arrivals:
-        event, member, post, received_at = arrival
+        event, member, post, received_at, _ = arrival
         before, nameless = seen.get((member, post), _UNSEEN), seen.get((NOBODY, post), _UNSEEN)
-        settles = member != NOBODY and nameless.post_id is not None
+        meets = member != NOBODY and nameless.post_id is not None
         if event.kind == "deletion":
-            is_final = settles or member == NOBODY
+            is_final = meets or member == NOBODY
             deleted_at = to_millis(event.deleted_at) if event.deleted_at and not is_final else None
-            if before.has_deletion(deleted_at) and not settles:
+            if before.has_deletion(deleted_at) and not meets:
                 continue
             post_id = event.id if member == NOBODY else None
             after = replace(before, deleted=True, post_id=post_id, deleted_at=deleted_at)
@@ -73,21 +82,25 @@ def find_updates(
             revision, live = event.revision_order, not event.history
             if before.has(revision, live):
                 continue
+            meets = meets and nameless.at is None
             # A post dated in the future counts from its receipt; an edit never makes it younger.
             at = to_millis(min(event.created_at or received_at, received_at))
-            is_latest = settles or revision >= max((0, *before.live, *before.replayed))
+            is_latest = meets or revision >= max((0, *before.live, *before.replayed))
             stays_deleted = before.deleted and not (is_latest and _recovers(event, before))
             after = PostState(
                 at if before.at is None else min(at, before.at),
                 _with(before.live, revision) if live else before.live,
                 before.replayed if live else _with(before.replayed, revision),
-                stays_deleted or settles,
-                deleted_at=None if settles else before.deleted_at,
+                stays_deleted or meets,
+                deleted_at=None if meets else before.deleted_at,
             )
         seen[member, post] = after
-        if settles:
-            seen[NOBODY, post] = SETTLED
-        updates.append(Update(arrival, before, after, is_latest, settles))
+        if meets:
+            # A stalled worker may yet store the post as it was before the deletion came. So the
+            # deletion is kept until it has also come in turn among the author's own events.
+            is_settled = event.kind == "deletion"
+            seen[NOBODY, post] = SETTLED if is_settled else replace(nameless, at=after.at)
+        updates.append(Update(arrival, before, after, is_latest, meets))
     return updates
 
 

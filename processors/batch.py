@@ -101,23 +101,24 @@ class Batch:
         event, key = arrival.event, (arrival.member, arrival.post)
         results.accepted += 1
         received = to_millis(arrival.received_at)
-        if update.settles_deletion:
-            self._seen_versions[NOBODY, arrival.post] = _FINAL_VERSION
+        logged = received if arrival.logged_at is None else arrival.logged_at
+        if update.meets_deletion:
+            is_settled = event.kind == "deletion"
+            self._seen_versions[NOBODY, arrival.post] = _FINAL_VERSION - (not is_settled)
         if millis is None:
-            # Only a deletion is known. The post may yet arrive, and must stay deleted.
-            self._seen_versions.setdefault(key, received * 1000)
+            # Only a deletion is known. The post may yet arrive, and must stay deleted. Its
+            # version will be about a thousand times this one, whatever the clocks have done.
+            self._seen_versions.setdefault(key, logged)
             return
         at = from_millis(millis)
         if event.kind == "report":
             # These are someone else's words, so the member's own state is left alone.
-            self._seen_versions[key] = received * 1000 + bool(update.after.live)
+            self._seen_versions[key] = logged * 1000 + bool(update.after.live)
             concern = concern_of_report(arrival, at, analysis, self._pseudonyms)
             results.concerns += [concern] if concern else []
             return
         member = self._member(arrival, millis, received, bool(analysis and analysis.evidence))
-        if update.settles_deletion:
-            # A stalled worker may yet store this batch as it looked before the deletion came.
-            member.version = max(member.version, (received + DAY) * 1000)
+        member.count_event(logged, self._memory.outranked)
         self._seen_versions[key] = member.version
         if event.kind == "check_in":
             row, alert = post_rows.check_in_rows(arrival, at, self._pseudonyms)
@@ -239,6 +240,7 @@ class Batch:
             self._assessor.advance(member, received if live else millis)
         if before.at is not None:
             member.window.remove(before.at, arrival.post)
+            member.revised.add(arrival.post)
         if not after.deleted:
             member.window.add(observed)
         # History that the window has left behind does not make a live member a replayed one.
@@ -251,7 +253,6 @@ class Batch:
         if member is None:
             member = Member(pseudonym, 0, Record(first_fortnight=received // SPAN))
             self._memory.members[pseudonym] = member
-        member.version = max(member.version + 1, received * 1000, self._memory.outranked + 1)
         record, known = member.record, (member.record.handle, member.record.identity_day)
         if event.handle:
             seen_at = min(to_millis(event.edited_at), received) if event.edited_at else at

@@ -17,14 +17,15 @@ from fortnight.schemas.rows import CheckpointRow
 MEMBER_KEY, SNAPSHOT_KEY = WINDOW_KEYS = 0, 2**64 - 1
 NOBODY = ""
 _MOST_CHANGES = 200
+_VERSIONS_AN_EVENT = 1000
 
 
 class PostState(Struct, omit_defaults=True, gc=False):
     """The newest versions of a post that were delivered, live or as history.
 
     A deletion that named no author is kept under `NOBODY` with the `post_id`, so that it can be
-    readdressed, and without it once it has met its post. `deleted_at` is the time of the last
-    deletion, if a later edit may undo it.
+    readdressed, and without it once it has been. If its post comes later, it takes that post's
+    `at`. `deleted_at` is the time of the last deletion, if a later edit may undo it.
     """
 
     at: int | None = None
@@ -92,7 +93,11 @@ class Record(Struct, omit_defaults=True):
 
 @dataclass(slots=True)
 class Member:
-    """`version` rises with each change."""
+    """`version` rises with each change: by one for a tick or a correction.
+
+    `revised` holds the posts that were edited or deleted since the `snapshot`. A stalled worker
+    may yet replace that with a later one, in which they are as they were before.
+    """
 
     pseudonym: str
     version: int
@@ -100,6 +105,14 @@ class Member:
     last: Conclusions = dataclasses.field(default_factory=Conclusions)
     window: Window = dataclasses.field(default_factory=Window)
     snapshot: list[Observation] = dataclasses.field(default_factory=list)
+    revised: set[int] = dataclasses.field(default_factory=set)
+
+    def count_event(self, at: int, outranked: int) -> None:
+        """A worker that stalled may store its batch after another has taken over, and the greater
+        version stands. So the version depends on the member's events alone, and not on batches
+        or ticks: whichever worker has got further through them wins."""
+        steps = max(self.version, outranked) // _VERSIONS_AN_EVENT
+        self.version = max(steps + 1, at) * _VERSIONS_AN_EVENT
 
     def take_handle(self, handle: str, at: int) -> None:
         """The handle on the newest post stands, whichever arrives first."""
@@ -112,8 +125,10 @@ class Member:
         window, rows = self.window, []
         added, dropped = window.observations, []
         if self.snapshot:
-            before, now = set(self.snapshot), set(window.observations)
-            added, dropped = sorted(now - before), sorted(gone.post for gone in before - now)
+            before = {held for held in self.snapshot if held.post not in self.revised}
+            now = set(window.observations)
+            added = sorted(now - before)
+            dropped = sorted(self.revised.union(gone.post for gone in before - now))
         if len(added) + len(dropped) > _MOST_CHANGES:
             state = encode_state(window.observations)
             rows.append(CheckpointRow(SNAPSHOT_KEY, self.pseudonym, self.version, state))
@@ -137,7 +152,9 @@ class Member:
             # Stored before handles were dated: it was seen with the latest post.
             record.handle_at = observations[-1].at if observations else stored.now - SPAN
         window = Window(stored.now, observations, stored.mood_days)
-        return cls(row.member, row.version, record, last, window, snapshot)
+        return cls(
+            row.member, row.version, record, last, window, snapshot, set(stored.dropped or ())
+        )
 
 
 class Memory:

@@ -8,7 +8,7 @@ from typing import Any
 
 from fortnight.schemas.events import Event, Rejected
 from fortnight.streams.kafka.publisher import Publisher
-from fortnight.streams.kafka.records import ClosingTick, Signal, partition_of, read
+from fortnight.streams.kafka.records import ClosingTick, Signal, logged_at, partition_of, read
 from fortnight.streams.kafka.resolving import KafkaResolver
 from fortnight.streams.kafka.topic import Offsets, Topic
 from fortnight.streams.runtime.background import heartbeat
@@ -66,9 +66,8 @@ class Handler:
 
     def start_over(self) -> None:
         """Call it whenever all unstored records are to be fetched again: after a failure, and on
-        new partitions, whose last worker may have died."""
+        new partitions."""
         self._backlog.clear()
-        self._pipeline.expect_unfinished_batch()
 
     def keep_time(self, owned: Collection[int]) -> None:
         """The clock moves to a moment only once all that was queued by then is stored. So a
@@ -109,7 +108,7 @@ class Handler:
                 stretches.append((partition, own, reading))
                 own = []
             elif reading is Signal.CORRECTION:
-                self._pipeline.apply_corrections(self._owns({partition}))
+                self._pipeline.apply_corrections(self._owns({partition}), caught_up=False)
             elif isinstance(reading, Signal):
                 self.resolver.hear(reading)
             elif isinstance(reading, Rejected):
@@ -122,7 +121,8 @@ class Handler:
     def _process(self, arrived: list[Queued[Any]]) -> None:
         with self._backlog.batch(arrived) as batch:
             events = [item.event for item in batch]
-            if events and self._pipeline.process(events).live_concerns:
+            times = [logged_at(item.origin) for item in batch]
+            if events and self._pipeline.process(events, times).live_concerns:
                 self.resolver.ask()
         if nameless := {event.id for event in events if event.author is None}:
             deletions = self._pipeline.pending_deletions()

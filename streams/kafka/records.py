@@ -8,12 +8,14 @@ from typing import Any
 import msgspec
 from kafka.partitioner import murmur2
 
-from fortnight.schemas.events import Event, Moment, Reading, Rejected
+from fortnight.processors.moments import to_millis
+from fortnight.schemas.events import LATEST, Event, Moment, Reading, Rejected
 from fortnight.streams.sources.records import read_record
 
 CLOSING_HEADER = ("fortnight", b"close-replay")
 
 _CLOCK_SKEW = timedelta(minutes=5)
+_LATEST_MILLIS = to_millis(LATEST)
 
 
 class Signal(Enum):
@@ -41,6 +43,11 @@ def partition_of(name: str, partitions: int) -> int:
 
 def place_of(record: Any) -> str:
     return f"topic {record.topic}, partition {record.partition}, offset {record.offset}"
+
+
+def logged_at(record: Any) -> int:
+    """In milliseconds, and the same for every worker. A producer may give any time, or none."""
+    return int(min(max(record.timestamp or 0, 0), _LATEST_MILLIS))
 
 
 def read(record: Any, zone: tzinfo, now: datetime) -> Reading | ClosingTick | Signal:

@@ -77,19 +77,15 @@ class Pipeline:
         self._outranked: int | None = None
         self.resolver = Resolver(store, core.pseudonyms, consent)
 
-    def process(self, events: Sequence[Event]) -> Tally:
-        """A deletion that names no author is only noted: `pending_deletions` gives it one."""
+    def process(self, events: Sequence[Event], logged_at: Sequence[int] = ()) -> Tally:
+        """A deletion that names no author is only noted: `pending_deletions` gives it one.
+        Events from Kafka come with their records' times, in milliseconds."""
         tally = Tally()
-        arrivals = arrivals_of(events, self._core.pseudonyms, datetime.now(UTC))
+        arrivals = arrivals_of(events, self._core.pseudonyms, datetime.now(UTC), logged_at)
         with self._lock:
             arrivals = self._consent.admit(arrivals, tally.skipped)
             self._run(self._without_ambiguous_deletions(arrivals, tally), tally)
         return tally
-
-    def expect_unfinished_batch(self) -> None:
-        """Versions follow the clock. If that has been set back, the rows which a failed batch left
-        would outrank later ones, so the next batch looks up the greatest version first."""
-        self._outranked = None
 
     def warm_up(self) -> None:
         """Load every model now, so that the first crisis does not wait for them."""
@@ -115,8 +111,9 @@ class Pipeline:
             due = [member for member in due if not member.history]
         return self._tick(due, now)
 
-    def apply_corrections(self, owns: Owns | None = None) -> None:
-        """Re-score the members whose tags have been marked as wrong, or restored."""
+    def apply_corrections(self, owns: Owns | None = None, caught_up: bool = True) -> None:
+        """Re-score the members whose tags have been marked as wrong, or restored. Until this
+        worker has caught up, a stalled one may store over that, so it is then done again."""
         store = self._store
         for member, author in corrections.authors_to_rescore(store).items():
             if owns and not owns(author):
@@ -131,13 +128,13 @@ class Pipeline:
                 )
                 drop_superseded(store, results.reassessed)
                 self._save(results)
-                store.insert([replace(row, applied=True) for row in rows if not row.applied])
+                if caught_up:
+                    store.insert([replace(row, applied=True) for row in rows if not row.applied])
 
     def _run(self, arrivals: list[Arrival], tally: Tally) -> None:
         if not arrivals:
             return
-        if (outranked := self._outranked) is None:
-            outranked = checkpoints.greatest_version(self._store)
+        outranked = self._version_to_outrank(arrivals[0])
         loaded, now = checkpoints.load(self._store, arrivals), datetime.now(UTC)
         try:
             results = self._core.process(arrivals, loaded, self._archive, now, outranked)
@@ -146,12 +143,22 @@ class Pipeline:
         except Exception as error:
             self._isolate(arrivals, error, tally)
             return
-        self.expect_unfinished_batch()
+        self._outranked = None
         self._save(results)
         self._outranked = outranked
         repeats = len(arrivals) - results.accepted
         concerns = sum(not concern.history for concern in results.concerns)
         tally.add(Tally(results.accepted, repeats, live_concerns=concerns, alerts=results.alerts))
+
+    def _version_to_outrank(self, arrival: Arrival) -> int:
+        """Embedded, versions follow the clock. If that has been set back, the rows which a failed
+        batch left would outrank later ones. Kafka brings a failed batch again with the same
+        versions, and raising them would let a stalled worker outrank the one that took over."""
+        if arrival.logged_at is not None:
+            return 0
+        if self._outranked is None:
+            return checkpoints.greatest_version(self._store)
+        return self._outranked
 
     def _isolate(self, arrivals: list[Arrival], error: Exception, tally: Tally) -> None:
         """One event that breaks the core must not hold up the crises behind it."""

@@ -68,21 +68,25 @@ def readdressed_deletions(store: Store) -> list[Event]:
         """SELECT post, argMax(state, version) AS state FROM checkpoints
         WHERE member = '' AND stored_at > now() - 86400 GROUP BY post"""
     )
-    orphans = {
-        r["post"]: post_id for r in noted if (post_id := decode_post_state(r["state"]).post_id)
-    }
+    orphans = {r["post"]: note for r in noted if (note := decode_post_state(r["state"])).post_id}
     if not orphans:
         return []
     found = store.records(
         f"""WITH meant AS (
-            SELECT DISTINCT post, member FROM checkpoints WHERE post IN {literals(orphans)}
+            SELECT post, member, argMax(state, version) AS state FROM checkpoints
+            WHERE post IN {literals(orphans)} GROUP BY post, member
         )
-        SELECT post, author FROM meant JOIN (
+        SELECT post, author, state FROM meant JOIN (
             SELECT member, author FROM current_identities
             WHERE member IN (SELECT member FROM meant)
         ) AS named USING member"""
     )
-    return [Event(kind="deletion", id=orphans[r["post"]], author=r["author"]) for r in found]
+    return [
+        Event(kind="deletion", id=note.post_id, author=r["author"])
+        for r in found
+        if (note := orphans[r["post"]]).post_id
+        and note.at in (None, decode_post_state(r["state"]).at)
+    ]
 
 
 def forget_revisions(store: Store) -> None:

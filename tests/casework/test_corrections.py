@@ -1,5 +1,7 @@
 """Marking a tag as wrong, against the real tagger and store."""
 
+from functools import partial
+
 import msgspec
 import pytest
 
@@ -10,10 +12,12 @@ from fortnight.casework.privacy import erase_member, export_member
 from fortnight.casework.responding import Forbidden
 from fortnight.models.research.evaluation.own_file import own_examples
 from fortnight.processors.corrections import words_key
+from fortnight.processors.memory import WINDOW_KEYS
 from fortnight.schemas.accounts import Account, Role
 from fortnight.schemas.events import Event
 from fortnight.schemas.symptoms import Symptom
 from fortnight.streams.runtime.replay import replay
+from fortnight.streams.store import checkpoints
 from fortnight.streams.store.checkpoints import forget_revisions
 from fortnight.streams.store.corrections import corrections_of
 from fortnight.streams.store.engine import StoreUnavailable
@@ -76,6 +80,22 @@ def test_a_mark_rescores_at_once_and_undoing_it_restores_everything(held):
     assert (kim.standing, kim.posts) == before
     audit = held.store.column("SELECT action FROM audit WHERE subject = {m:String}", m=kim.member)
     assert sorted(audit) == ["mark_tag_wrong"] * 4 + ["undo_wrong_tag"] * 4
+
+
+def test_a_mark_outlasts_a_stalled_workers_batch(held, monkeypatch):
+    sam, pipeline = Writer(held, "sam"), held.sink.pipeline
+    first, second = post("sam", FOUR_SYMPTOMS[0], days_ago=1), post("sam")
+    pipeline.process([first], [1])
+    unmarked = checkpoints.select(held.store, WINDOW_KEYS, [sam.member])
+    with monkeypatch.context() as patch:
+        early = partial(pipeline.apply_corrections, caught_up=False)
+        patch.setattr(held.sink, "apply_corrections", early)
+        sam.mark(first)
+        assert not any(sam.standing[3])
+        patch.setattr(checkpoints, "load", lambda *_: unmarked)
+        pipeline.process([second], [2])
+    pipeline.apply_corrections()
+    assert not any(sam.standing[3])
 
 
 def test_the_same_joke_opens_a_review_but_only_from_the_same_member(held):

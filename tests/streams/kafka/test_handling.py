@@ -23,3 +23,13 @@ def test_the_clock_skips_other_workers_members_and_waits_out_a_backlog(cluster):
     in_window = [cluster.rows("standings", authors[n])[0]["posts"] for n in range(PARTITIONS)]
     assert in_window == [0, 1, 1, 1]
     assert cluster.store.column("SELECT lag FROM heartbeats ORDER BY stored_at") == [0, 10]
+
+
+def test_a_version_comes_from_the_record_whatever_else_is_stored(cluster):
+    cluster.installation.new_pipeline().process([post("earlier")])
+    cluster.sink.submit([post("kim")])
+    [record] = cluster.records()
+    with closing(Publisher(cluster.topic)) as publisher:
+        handler = Handler(cluster.installation, cluster.topic, publisher)
+        handler.handle([[record._replace(timestamp=5)]])
+    assert cluster.rows("standings", "kim")[0]["version"] == 5_000

@@ -8,6 +8,7 @@ from fortnight.schemas.errors import FortnightError
 from fortnight.schemas.events import Event
 from fortnight.schemas.rows import Consent
 from fortnight.streams.runtime.replay import replay
+from fortnight.streams.store import checkpoints
 from fortnight.streams.store.dead_letters import dead_letters
 from fortnight.streams.store.engine import StoreUnavailable
 from fortnight.streams.store.housekeeping import finish_erasures, keep_house
@@ -160,15 +161,20 @@ def test_an_erasure_that_was_cut_short_is_finished(installation):
     assert installation.store.column("SELECT author FROM identities") == ["stays"]
 
 
-def test_a_stalled_worker_does_not_bring_back_a_post_deleted_meanwhile(installation, monkeypatch):
-    now, store = datetime.now(UTC), installation.store
-    batch = [post("ida", text, received_at=now) for text in FOUR_SYMPTOMS[:2]]
-    installation.sink.submit([Event(kind="deletion", id=batch[0].id)])
-    installation.sink.submit(batch)
-    monkeypatch.setattr("fortnight.streams.store.checkpoints.load", lambda *_: [])
-    installation.sink.submit(batch)
-    assert store.column("SELECT count() FROM current_posts WHERE NOT deleted") == [1]
-    assert store.column("SELECT posts FROM current_standings") == [1]
+def test_a_stalled_worker_loses_no_post_and_revives_none(installation, monkeypatch):
+    store, owner = installation.store, installation.sink.pipeline
+    batch = [post("ida", text) for text in FOUR_SYMPTOMS]
+    owner.process([Event(kind="deletion", id=batch[0].id)], [5])
+    owner.process(batch, [1, 2, 3, 4])
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoints, "load", lambda *_: [])
+        installation.new_pipeline().process(batch[:2], [1, 2])
+    owner.process([post("lee", id=batch[0].id, days_ago=1)], [6])
+    owner.process(owner.pending_deletions(), [7])
+
+    assert not owner.pending_deletions()
+    assert store.column("SELECT count() FROM current_posts WHERE NOT deleted") == [4]
+    assert store.column("SELECT posts FROM current_standings ORDER BY posts") == [1, 3]
 
 
 def test_a_failed_batch_is_outranked_even_if_the_clock_is_then_set_back(installation, monkeypatch):
