@@ -27,12 +27,14 @@ _CAUSES = {Source.REPLY: Cause.REPLIES, Source.RESPONDER: Cause.RESPONDER}
 
 @dataclass
 class Resolution:
-    """`refused` holds the ids of concerns that may not be kept."""
+    """`refused` holds the ids of concerns that may not be kept. `misplaced` holds those of alerts
+    that were put on a reply's writer, and are now known to be about someone else."""
 
     identities: list[IdentityRow] = field(default_factory=list)
     alerts: list[AlertRow] = field(default_factory=list)
     concerns: list[ConcernRow] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
+    misplaced: list[str] = field(default_factory=list)
 
 
 def in_order(concern: ConcernRow) -> tuple[datetime, int, str, int, str]:
@@ -87,17 +89,28 @@ class _Resolver:
             taken = self._about(concern, named, clues.handle)
         elif clues.voice is Voice.OUTSIDER:
             taken = self._unnamed(concern, clues)
-        else:
+        elif not self._lacks_its_parent(concern, clues):
             taken = self._by_reply(concern, clues)
-        if taken.state is Progress.WAITING:
-            if not was_waiting:
-                self.resolution.concerns.append(taken)
+        elif was_waiting:
             return
+        else:
+            # It is taken again when its parent arrives, but an emergency cannot wait for that.
+            self.resolution.concerns.append(replace(concern, state=Progress.WAITING))
+            if _is_plea(concern, clues):
+                return
+            taken = self._unnamed(replace(concern, id=f"{concern.id}-meanwhile"), clues)
+        meanwhile = self._by_post.get((concern.reporter, concern.post)) if was_waiting else None
+        if meanwhile and meanwhile.about_someone_else and taken.alert not in ("", meanwhile.alert):
+            self.resolution.misplaced.append(meanwhile.alert)
         taken = replace(taken, clues="")
         if not taken.member:
             taken = replace(taken, text="", url="")  # Nobody will ever be shown it.
         self.resolution.concerns.append(taken)
         self._remember(taken)
+
+    def _lacks_its_parent(self, concern: ConcernRow, clues: Clues) -> bool:
+        """And so does not know whom it answers."""
+        return bool(concern.parent) and not (clues.reply_to_author or self._parent(concern, ""))
 
     def _with_reporter(self, report: ConcernRow) -> ConcernRow:
         """A reporter is one person whether they are named by id or by handle."""
@@ -173,16 +186,15 @@ class _Resolver:
     def _unnamed(self, concern: ConcernRow, clues: Clues) -> ConcernRow:
         """It is about whomever the writer was just speaking of, or else sits with the writer."""
         if _is_plea(concern, clues):
-            # A plea to nobody in particular raises nothing, but its parent may yet arrive.
-            awaited = concern.parent and not concern.parent_at
-            return replace(concern, state=Progress.WAITING) if awaited else concern
+            return concern  # A plea to nobody in particular raises nothing.
         last = self._just_written(concern) if clues.voice is not Voice.OUTSIDER else None
         if last and not last.about_someone_else and last.member in self._directory.people:
             return self._about(concern, self._directory.people[last.member])
         return self._raise(replace(concern, member=concern.reporter, about_someone_else=True))
 
     def _just_written(self, concern: ConcernRow) -> ConcernRow | None:
-        earlier = reversed(self._written[concern.reporter])
+        written = reversed(self._written[concern.reporter])
+        earlier = (c for c in written if c.post != concern.post or not c.about_someone_else)
         return next((c for c in earlier if concern.at - _CONSECUTIVE <= c.at <= concern.at), None)
 
     def _about(self, concern: ConcernRow, person: Person, handle: str = "") -> ConcernRow:
@@ -195,7 +207,6 @@ class _Resolver:
             writer = concern.reporter if concern.source is Source.POST else ""
             return self._pseudonyms.key(concern.member, kind, Cause.REPORT, writer, concern.post)
 
-        # An edit of a post that has paged gives the same alert, and is not counted again.
         paged = self._pages_that_day(concern) - {alert_id(AlertKind.CRISIS)}
         is_crisis = concern.urgent and len(paged) < PAGES_A_DAY
         kind = AlertKind.CRISIS if is_crisis else AlertKind.REVIEW
@@ -204,7 +215,8 @@ class _Resolver:
         return concern
 
     def _pages_that_day(self, concern: ConcernRow) -> set[str]:
-        """Live ones count from their receipt, so that no date on a report gets round the limit."""
+        """Live ones count from their receipt, so that no date on a report gets round the limit.
+        A post that has paged is not counted against itself when it is edited or taken again."""
 
         def when(row: ConcernRow) -> datetime:
             return row.at if row.history else row.received_at
@@ -212,7 +224,9 @@ class _Resolver:
         return {
             other.alert
             for other in self._pages[_limit_key(concern)]
-            if other.history == concern.history and abs(when(concern) - when(other)) < ONE_DAY
+            if other.history == concern.history
+            and abs(when(concern) - when(other)) < ONE_DAY
+            and not (other.about_someone_else and other.post == concern.post)
         }
 
     def _worried_reply(self, reply: ConcernRow, person: Person) -> ConcernRow:

@@ -17,7 +17,7 @@ from fortnight.streams.store.consent import ConsentLists, Names
 from fortnight.streams.store.store import Store
 
 _AT_A_TIME = 500
-_WAIT_FOR_A_PARENT = timedelta(hours=1)
+_WAIT_FOR_A_PARENT = timedelta(days=1)
 
 
 class Resolver:
@@ -32,22 +32,22 @@ class Resolver:
     def due(self, replay_is_over: bool = False) -> list[Unresolved]:
         """History waits for the end of its replay, or else for an hour with no more of it."""
         concerns = stored.unresolved_concerns(self._store)
+        history = [concern for concern in concerns if concern.history]
         if replay_is_over:
-            return [concern for concern in concerns if concern.history] + self._live(concerns)
-        left = [c for c in concerns if c.history and c.state is Progress.PENDING]
+            return history + self._live(concerns)
+        left = [concern for concern in history if concern.state is Progress.PENDING]
         if left and replay_is_recent(self._store):
             left = []
         return self._live(concerns) + left
 
-    @staticmethod
-    def _live(concerns: list[Unresolved]) -> list[Unresolved]:
+    def _live(self, concerns: list[Unresolved]) -> list[Unresolved]:
         recently = datetime.now(UTC) - _WAIT_FOR_A_PARENT
-        return [
-            concern
-            for concern in concerns
-            if not concern.history
-            and (concern.state is Progress.PENDING or concern.received_at > recently)
-        ]
+        live = [concern for concern in concerns if not concern.history]
+        awaited = {
+            c.parent for c in live if c.state is Progress.WAITING and c.received_at > recently
+        }
+        arrived = stored.stored_among(self._store, awaited) if awaited else set()
+        return [c for c in live if c.state is Progress.PENDING or c.parent in arrived]
 
     def resolve(self, due: Sequence[Unresolved]) -> list[AlertRow]:
         alerts: list[AlertRow] = []
@@ -62,8 +62,10 @@ class Resolver:
     def _resolve(self, concerns: list[ConcernRow]) -> list[AlertRow]:
         result = resolve(concerns, self._facts(concerns), self._pseudonyms)
         # The concerns come last: until they are stored, they count as unresolved.
-        for rows in result.identities, result.alerts, result.concerns:
-            self._store.insert(rows)
+        self._store.insert(result.identities)
+        self._store.insert(result.alerts)
+        stored.withdraw_untouched_alerts(self._store, result.misplaced)
+        self._store.insert(result.concerns)
         stored.drop_concerns(self._store, result.refused)
         self._consent.purge_erased(
             key for row in result.concerns for key in (row.member, row.reporter, row.reporter_key)

@@ -21,15 +21,20 @@ class Unresolved(Struct):
     state: Progress
     history: bool
     received_at: datetime
+    parent: int = 0
 
 
 def unresolved_concerns(store: Store) -> list[Unresolved]:
     """In the order in which they are to be resolved."""
     return store.select(
         Unresolved,
-        """SELECT id, state, history, received_at FROM current_concerns WHERE state != 'resolved'
-        ORDER BY at, lengthUTF8(post_id), post_id, revision, id""",
+        """SELECT id, state, history, received_at, parent FROM current_concerns
+        WHERE state != 'resolved' ORDER BY at, lengthUTF8(post_id), post_id, revision, id""",
     )
+
+
+def stored_among(store: Store, posts: Collection[int]) -> set[int]:
+    return set(store.column(f"SELECT post FROM posts WHERE post IN {literals(posts)}"))
 
 
 def concerns_by_id(store: Store, ids: Collection[str]) -> list[ConcernRow]:
@@ -106,6 +111,16 @@ def people_named(store: Store, names: Collection[str], members: Collection[str])
 
 def drop_concerns(store: Store, ids: Collection[str]) -> int:
     return delete_where(store, "concerns", f"id IN {literals(ids)}") if ids else 0
+
+
+def withdraw_untouched_alerts(store: Store, ids: Collection[str]) -> None:
+    """With the concerns behind them. One that somebody has acted on is theirs to close."""
+    if not ids:
+        return
+    sql = f"SELECT arrayJoin(alerts) AS alert FROM current_actions WHERE alert IN {literals(ids)}"
+    if untouched := set(ids).difference(store.column(sql + " AND action != 'open'")):
+        delete_where(store, "alerts", f"id IN {literals(untouched)}")
+        delete_where(store, "concerns", f"alert IN {literals(untouched)}")
 
 
 def case_is_about_someone_else(store: Store, member: str) -> bool | None:

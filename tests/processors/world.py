@@ -128,6 +128,7 @@ class World:
         self.identities |= {row.member: row for row in result.identities}
         self.alerts |= {row.id: row for row in result.alerts}
         self.concerns |= {row.id: row for row in result.concerns}
+        self.alerts = {key: row for key, row in self.alerts.items() if key not in result.misplaced}
 
     def _keep(self, results):
         self.identities |= results.identities

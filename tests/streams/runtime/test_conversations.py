@@ -258,3 +258,25 @@ def test_a_recovered_post_shows_its_words_again_and_raises_no_second_alert(scene
     scene.send(said(0, "recovers", "crisis", edited_at=EARLIER + timedelta(hours=1)))
     assert [(w.text, w.deleted) for w in alert_posts(scene.store, member)] == [("crisis", False)]
     assert not scene.desk.case(member)
+
+
+@pytest.mark.parametrize("taken", [False, True])
+def test_a_reply_pages_at_once_and_moves_to_its_parents_author_hours_later(scene, taken):
+    friend, member, parent = (f"late-{taken}-{name}" for name in ("friend", "member", "post"))
+    reply = said(1, friend, "she is in urgent danger", reply_to=parent)
+    scene.send(reply)
+    assert scene.cases(friend, member) == [f"{friend} crisis report*"]
+    assert not scene.pipeline.resolver.due()
+    if taken:
+        scene.desk.take(scene.member(friend), "rae", scene.desk.case(scene.member(friend)).alerts)
+
+    scene.send(said(0, member, "hello", id=parent), reply)
+    keep_time(scene.pipeline, scene.store)
+    stays = [f"{friend} crisis report*"] * taken
+    assert scene.cases(friend, member) == [*stays, f"{member} crisis report"]
+    for author, reports in (member, 1), (friend, taken):
+        assert [r.text for r in reports_about(scene.store, scene.member(author))] == [
+            reply.text
+        ] * reports
+    assert bool(scene.desk.case(scene.member(friend))) == taken
+    assert not scene.pipeline.resolver.due()
