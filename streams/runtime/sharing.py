@@ -1,5 +1,7 @@
 """Lets the same user's other commands call the process that holds the data folder."""
 
+import fcntl
+import os
 import secrets
 import shutil
 import tempfile
@@ -18,6 +20,8 @@ from msgspec import Struct
 from fortnight.streams.store.engine import StoreUnavailable
 
 _LOST = (OSError, EOFError, AuthenticationError)
+# Not in the data folder, whose path may be longer than a socket's can be.
+_SOCKETS, _PREFIX = Path("/tmp"), "fortnight-socket-"
 
 
 class Address(Struct):
@@ -33,11 +37,31 @@ class HolderGone(StoreUnavailable):
 
 
 @contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Raises `OSError` if it already is. The system unlocks it when a process is killed."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _private_socket() -> Iterator[str]:
+    """A path in a folder of its own. The folders that killed processes left are removed first."""
+    for socket in _SOCKETS.glob(f"{_PREFIX}*/socket"):
+        with suppress(OSError), _locked(socket.parent):
+            shutil.rmtree(socket.parent)
+    folder = tempfile.TemporaryDirectory(prefix=_PREFIX, dir=_SOCKETS, ignore_cleanup_errors=True)
+    with folder as path, _locked(Path(path)):
+        yield f"{path}/socket"
+
+
+@contextmanager
 def listening(objects: Mapping[str, object]) -> Iterator[Address]:
     """Answers calls to the objects' methods, each caller on a thread of its own."""
-    # Not in the data folder, whose path may be longer than a socket's can be.
-    private = Path(tempfile.mkdtemp(prefix="fortnight-", dir="/tmp"))
-    address, stop = Address(str(private / "socket"), secrets.token_bytes(32)), Event()
+    key, stop = secrets.token_bytes(32), Event()
 
     def accept() -> None:
         while not stop.is_set():
@@ -55,18 +79,15 @@ def listening(objects: Mapping[str, object]) -> Iterator[Address]:
                     outcome = None, error
                 connection.send(outcome)
 
-    try:
-        with Listener(address.path, backlog=64, authkey=address.key) as listener:
-            Thread(target=accept, daemon=True, name="data-folder").start()
-            try:
-                yield address
-            finally:
-                stop.set()
-                # A last caller wakes the thread that waits for one.
-                with suppress(OSError):
-                    Client(address.path).close()
-    finally:
-        shutil.rmtree(private, ignore_errors=True)
+    with _private_socket() as path, Listener(path, backlog=64, authkey=key) as listener:
+        Thread(target=accept, daemon=True, name="data-folder").start()
+        try:
+            yield Address(path, key)
+        finally:
+            stop.set()
+            # A last caller wakes the thread that waits for one.
+            with suppress(OSError):
+                Client(path).close()
 
 
 class Caller:

@@ -1,9 +1,13 @@
+import subprocess
+import sys
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 
 from fortnight.schemas.errors import FortnightError
 from fortnight.streams.runtime.data_folder import DataFolder, StandbyEngine
+from fortnight.streams.runtime.sharing import listening
 from fortnight.streams.store.engine import StoreUnavailable
 
 
@@ -58,3 +62,17 @@ def test_an_emptied_secret_is_refused(tmp_path):
     (tmp_path / "api-token").write_text("\n")
     with pytest.raises(FortnightError, match="is empty"):
         DataFolder(tmp_path).secret("api-token")
+
+
+def test_the_next_holder_removes_a_killed_ones_socket_and_spares_a_running_ones():
+    killed = """import os
+from fortnight.streams.runtime.sharing import listening
+with listening({}) as address:
+    print(address.path, end="", flush=True)
+    os.kill(os.getpid(), 9)"""
+    with listening({}) as running:
+        left = subprocess.run([sys.executable, "-c", killed], capture_output=True, text=True).stdout
+        assert left.endswith("/socket")
+        with listening({}):
+            assert not Path(left).parent.exists() and Path(running.path).exists()
+    assert not Path(running.path).parent.exists()
