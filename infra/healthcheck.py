@@ -9,8 +9,7 @@ import sys
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
-_RECENT_HEARTBEAT = """SELECT count() > 0 FROM heartbeats
-    WHERE component = 'worker' AND startsWith(instance, {host:String}) AND stored_at > now() - 60"""
+_IS_RUNNING = "SELECT count() > 0 FROM running_workers WHERE startsWith(instance, {host:String})"
 
 
 def fetch(request: Request) -> bytes:
@@ -25,7 +24,7 @@ def server_is_well() -> bool:
 def worker_is_well() -> bool:
     """A worker has no port, so this looks for its heartbeat in the store."""
     options = {
-        "query": _RECENT_HEARTBEAT,
+        "query": _IS_RUNNING,
         "param_host": f"{socket.gethostname()}-",
         "database": os.environ["FORTNIGHT_CLICKHOUSE_DATABASE"],
     }

@@ -84,7 +84,7 @@ def check_kafka(settings: "KafkaSettings") -> Iterator[Outcome]:
 def check_health(store: Store) -> Iterator[Outcome]:
     health = read_health(store)
     for outage in health.outages:
-        yield Verdict.FAILED, describe(health, outage)
+        yield Verdict.FAILED, describe(outage, health)
     if not health.outages:
         yield Verdict.OK, "The server is running, and reports no outage."
     if not has_live_posts(store):

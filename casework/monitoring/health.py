@@ -16,14 +16,19 @@ class HealthSettings(BaseModel):
     timezone: ZoneInfo = ZoneInfo("UTC")
 
 
-def describe(health: Health, outage: Outage) -> str:
+def describe(outage: Outage, health: Health | None = None) -> str:
+    """Without `health`, as for Grafana's rules, the sentence has no figures."""
+    minutes, lag, rejected = "many", "many", "Many"
+    if health:
+        minutes, lag = str(health.feed_silent_minutes), f"{health.lag:,}"
+        rejected = f"{health.dead_letters:,}"
     return {
         Outage.SERVER_DOWN: "The server is not running, so nobody can take a case.",
         Outage.WORKER_DOWN: "No worker is running, so new posts are not being read.",
-        Outage.FEED_SILENT: f"No post has arrived for {health.feed_silent_minutes} minutes.",
+        Outage.FEED_SILENT: f"No post has arrived for {minutes} minutes.",
         Outage.SOURCE_FAILING: "A live source cannot be read; `fortnight doctor` says why.",
-        Outage.LAG: f"The workers are {health.lag:,} posts behind, so alerts are late.",
-        Outage.DEAD_LETTERS: f"{health.dead_letters:,} records were rejected in 15 minutes.",
+        Outage.LAG: f"The workers are {lag} posts behind, so alerts are late.",
+        Outage.DEAD_LETTERS: f"{rejected} records were rejected in 15 minutes.",
         Outage.PAGES_FAILING: "A page cannot be delivered; `fortnight doctor` says to where.",
         Outage.GRAFANA_DOWN: "Grafana is not running, so it pages no one. Watch this queue.",
         Outage.STORM: "A storm of crises is waiting. The queue groups the near-identical ones.",
@@ -43,7 +48,7 @@ def outages(store: Store) -> dict[Outage, str]:
     # The caller is alive, so a missing heartbeat means that it has only just started.
     starting = {Outage.SERVER_DOWN, Outage.WORKER_DOWN}
     ignored = starting if Outage.SERVER_DOWN in health.outages else set()
-    return {outage: describe(health, outage) for outage in health.outages if outage not in ignored}
+    return {outage: describe(outage, health) for outage in health.outages if outage not in ignored}
 
 
 def problems(store: Store) -> list[str]:

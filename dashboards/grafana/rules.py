@@ -6,6 +6,7 @@ is not there, and its `Error` would end those that are. One rule fires on the er
 
 from typing import NamedTuple
 
+from fortnight.casework.monitoring.health import describe
 from fortnight.casework.paging.hours import DAY_MINUTES, WorkingHours
 from fortnight.casework.paging.receivers.grafana import RULE_TITLES
 from fortnight.casework.paging.settings import PagingSettings
@@ -16,15 +17,15 @@ from fortnight.streams.store.health import Outage
 
 FOLDER = "Fortnight"
 
-_OUTAGES = {
-    Outage.SERVER_DOWN: ("Server down", "The console and the HTTP intake are not running."),
-    Outage.WORKER_DOWN: ("Worker down", "New posts are not being read."),
-    Outage.FEED_SILENT: ("Feed silent", "No post has arrived for longer than is usual."),
-    Outage.SOURCE_FAILING: ("Source failing", "A live source cannot be read."),
-    Outage.LAG: ("Lag rising", "The workers are behind, so alerts are late."),
-    Outage.DEAD_LETTERS: ("Dead letters rising", "Much of the input is being rejected."),
-    Outage.PAGES_FAILING: ("Pages failing", "The server cannot deliver a page."),
-    Outage.STORAGE_DAMAGED: ("Storage damaged", "Cases may be missing. Run fortnight repair."),
+_OUTAGE_TITLES = {
+    Outage.SERVER_DOWN: "Server down",
+    Outage.WORKER_DOWN: "Worker down",
+    Outage.FEED_SILENT: "Feed silent",
+    Outage.SOURCE_FAILING: "Source failing",
+    Outage.LAG: "Lag rising",
+    Outage.DEAD_LETTERS: "Dead letters rising",
+    Outage.PAGES_FAILING: "Pages failing",
+    Outage.STORAGE_DAMAGED: "Storage damaged",
 }
 
 
@@ -89,25 +90,26 @@ def _case_rules(settings: PagingSettings, contacts: Contacts) -> list[Json]:
 
 def _outage_rules(settings: PagingSettings, contacts: Contacts) -> list[Json]:
     def outage(name: str, title: str, advice: str, sql: str, contact: Contact) -> Json:
+        next_step = "" if "`fortnight" in advice else " Run `fortnight doctor`."
         return rule(name, title, sql, routing(contact, "12h")) | {
             "for": "1m",
             "labels": {"severity": "error"},
             "annotations": {
                 "summary": f"Fortnight outage: {title.lower()}",
-                "description": f"{advice} A crisis could be missed. Run `fortnight doctor`.",
+                "description": f"{advice} A crisis could be missed.{next_step}",
                 "runbook_url": settings.base_url,
             },
         }
 
     team, rules = contacts.of(PageKind.OUTAGE), []
-    for kind, words in _OUTAGES.items():
+    for kind, title in _OUTAGE_TITLES.items():
         present = f"has(outages, '{kind}')"
         # A quiet night must not wake on-call, who stand in for a team with no address.
         if kind is Outage.FEED_SILENT and not settings.page_team:
             present += f" AND {in_working_hours(settings)}"
         sql = f"SELECT toUInt8({present}) AS present FROM grafana_health"
         contact = contacts.anyone() if kind is Outage.SERVER_DOWN else team
-        rules.append(outage(kind.replace("_", "-"), *words, sql, contact))
+        rules.append(outage(kind.replace("_", "-"), title, describe(kind), sql, contact))
     blind = outage(
         "blind",
         "Grafana cannot read the cases",

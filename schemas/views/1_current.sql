@@ -19,6 +19,10 @@ CREATE OR REPLACE VIEW current_audit AS SELECT * FROM audit WHERE {unexpired};
 CREATE OR REPLACE VIEW current_heartbeats AS SELECT * FROM heartbeats WHERE {unexpired};
 CREATE OR REPLACE VIEW current_checkpoints AS SELECT * FROM checkpoints WHERE {unexpired};
 
+-- A replaced row does no harm here: it has the same time, and this list only narrows a search.
+CREATE OR REPLACE VIEW post_times AS SELECT at FROM posts WHERE {unexpired};
+CREATE OR REPLACE VIEW members_ever_at_risk AS SELECT member FROM assessments WHERE level != 'no_risk';
+
 -- These rows stay until they are removed.
 CREATE OR REPLACE VIEW current_actions AS SELECT * FROM actions FINAL;
 CREATE OR REPLACE VIEW current_decisions AS SELECT * FROM decisions FINAL;

@@ -3,6 +3,12 @@ CREATE OR REPLACE VIEW damaged_parts AS
 SELECT table, name FROM system.detached_parts
 WHERE database = currentDatabase() AND (reason = '' OR startsWith(reason, 'broken'));
 
+-- The workers that were heard in the last minute, with their lag over the last five.
+CREATE OR REPLACE VIEW running_workers AS
+SELECT instance, argMax(lag, stored_at) AS latest, min(lag) AS lowest FROM heartbeats
+WHERE component = 'worker' AND stored_at > now() - 300
+GROUP BY instance HAVING max(stored_at) > now() - 60;
+
 -- One row. A server that has just started gives the workers two minutes, and a new installation
 -- gives the feed its whole limit. A replay is no sign of a live feed.
 CREATE OR REPLACE VIEW health AS
@@ -26,11 +32,7 @@ WITH
     ) AS heard,
     (
         SELECT (count(), sum(latest), sum(lowest))::Tuple(n UInt64, lag UInt64, lasting_lag UInt64)
-        FROM (
-            SELECT argMax(lag, stored_at) AS latest, min(lag) AS lowest FROM heartbeats
-            WHERE component = 'worker' AND stored_at > now() - 300
-            GROUP BY instance HAVING max(stored_at) > now() - 60
-        )
+        FROM running_workers
     ) AS working,
     (
         SELECT count() FROM page_deliveries

@@ -58,13 +58,12 @@ class LevelCount(Struct):
 
 
 def time_held(store: Store) -> tuple[datetime, datetime] | None:
-    """From the oldest post or alert to the newest, where a live alert is as new as its arrival.
-    From the tables, which is quicker, since a replaced row has the same time."""
+    """From the oldest post or alert to the newest, where a live alert is as new as its arrival."""
     [found] = store.records(
         """SELECT count() AS rows, toUnixTimestamp64Milli(min(at)) AS first,
             toUnixTimestamp64Milli(max(latest)) AS last
         FROM (
-            SELECT at, at AS latest FROM posts WHERE expires_at > now()
+            SELECT at, at AS latest FROM post_times
             UNION ALL SELECT at, if(history, at, received_at) FROM current_alerts
         )"""
     )
@@ -107,7 +106,7 @@ def level_counts(store: Store, start: datetime, end: datetime) -> list[LevelCoun
             ) AS gravest
             FROM current_assessments
             WHERE at > {_START} - INTERVAL {WINDOW_DAYS} DAY AND at <= {_END}
-                AND member IN (SELECT member FROM assessments WHERE level != 'no_risk')
+                AND member IN (SELECT member FROM members_ever_at_risk)
             GROUP BY member
         )
         SELECT {shown_level_in_sql()} AS shown, count() AS members,

@@ -308,8 +308,8 @@ groups:
       severity: error
     annotations:
       summary: 'Fortnight outage: server down'
-      description: The console and the HTTP intake are not running. A crisis could be missed. Run `fortnight
-        doctor`.
+      description: The server is not running, so nobody can take a case. A crisis could be missed. Run
+        `fortnight doctor`.
       runbook_url: http://127.0.0.1:8014
   - uid: fortnight-worker-down
     title: Worker down
@@ -358,7 +358,8 @@ groups:
       severity: error
     annotations:
       summary: 'Fortnight outage: worker down'
-      description: New posts are not being read. A crisis could be missed. Run `fortnight doctor`.
+      description: No worker is running, so new posts are not being read. A crisis could be missed. Run
+        `fortnight doctor`.
       runbook_url: http://127.0.0.1:8014
   - uid: fortnight-feed-silent
     title: Feed silent
@@ -410,8 +411,7 @@ groups:
       severity: error
     annotations:
       summary: 'Fortnight outage: feed silent'
-      description: No post has arrived for longer than is usual. A crisis could be missed. Run `fortnight
-        doctor`.
+      description: No post has arrived for many minutes. A crisis could be missed. Run `fortnight doctor`.
       runbook_url: http://127.0.0.1:8014
   - uid: fortnight-source-failing
     title: Source failing
@@ -460,7 +460,7 @@ groups:
       severity: error
     annotations:
       summary: 'Fortnight outage: source failing'
-      description: A live source cannot be read. A crisis could be missed. Run `fortnight doctor`.
+      description: A live source cannot be read; `fortnight doctor` says why. A crisis could be missed.
       runbook_url: http://127.0.0.1:8014
   - uid: fortnight-lag
     title: Lag rising
@@ -509,8 +509,8 @@ groups:
       severity: error
     annotations:
       summary: 'Fortnight outage: lag rising'
-      description: The workers are behind, so alerts are late. A crisis could be missed. Run `fortnight
-        doctor`.
+      description: The workers are many posts behind, so alerts are late. A crisis could be missed. Run
+        `fortnight doctor`.
       runbook_url: http://127.0.0.1:8014
   - uid: fortnight-dead-letters
     title: Dead letters rising
@@ -559,7 +559,8 @@ groups:
       severity: error
     annotations:
       summary: 'Fortnight outage: dead letters rising'
-      description: Much of the input is being rejected. A crisis could be missed. Run `fortnight doctor`.
+      description: Many records were rejected in 15 minutes. A crisis could be missed. Run `fortnight
+        doctor`.
       runbook_url: http://127.0.0.1:8014
   - uid: fortnight-pages-failing
     title: Pages failing
@@ -608,7 +609,7 @@ groups:
       severity: error
     annotations:
       summary: 'Fortnight outage: pages failing'
-      description: The server cannot deliver a page. A crisis could be missed. Run `fortnight doctor`.
+      description: A page cannot be delivered; `fortnight doctor` says to where. A crisis could be missed.
       runbook_url: http://127.0.0.1:8014
   - uid: fortnight-storage-damaged
     title: Storage damaged
@@ -657,8 +658,8 @@ groups:
       severity: error
     annotations:
       summary: 'Fortnight outage: storage damaged'
-      description: Cases may be missing. Run fortnight repair. A crisis could be missed. Run `fortnight
-        doctor`.
+      description: Stored data is damaged, so cases may be missing. Run `fortnight repair`, or restore
+        a backup. A crisis could be missed.
       runbook_url: http://127.0.0.1:8014
   - uid: fortnight-blind
     title: Grafana cannot read the cases
