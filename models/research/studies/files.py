@@ -12,13 +12,14 @@ from functools import partial
 from pathlib import Path
 from zipfile import BadZipFile
 
-import charset_normalizer
+import chardet
 import pandas as pd
 
 from fortnight.schemas.errors import FortnightError
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson")
 MAX_BYTES = 500_000_000
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _HEADER_WITHIN = 30
 _MAX_KEYS = 200
 # Empty cells past the header are common, and harmless.
@@ -121,8 +122,8 @@ def _candidates(path: Path) -> Iterator[tuple[Sequence[str], Callable[[], pd.Dat
             for above in range(min(len(sheet), _HEADER_WITHIN)):
                 yield sheet.iloc[above].tolist(), partial(sheet.tail, len(sheet) - above)
         return
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = str(charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1).best())
+    found = chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)
+    text = content.decode(found["encoding"] or "utf-8", errors="replace")
     text = io.StringIO(text, newline=None).read()
     if text.lstrip().startswith("{"):
         table = _json_lines(path, text)
