@@ -5,7 +5,7 @@ import os
 import secrets
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from threading import Lock
@@ -54,7 +54,7 @@ class DataFolder:
             # The folder may have been made by hand, and open to others.
             for name in ("clickhouse", "tmp"):
                 (self.path / name).mkdir(mode=0o700, exist_ok=True)
-            # Each insert passes through a temporary file, which a kill would leave behind.
+            # A large insert passes through a temporary file, which a kill would leave behind.
             for leftover in (self.path / "tmp").glob("*.raw"):
                 leftover.unlink()
             yield
@@ -121,6 +121,9 @@ class StandbyEngine:
 
     def insert(self, table: str, json_lines: bytes) -> None:
         self._run(lambda engine: engine.insert(table, json_lines))
+
+    def insert_all(self, inserts: Sequence[tuple[str, bytes]]) -> None:
+        self._run(lambda engine: engine.insert_all(inserts))
 
     def _run(self, statement: Callable[[Engine], Any]) -> Any:
         try:

@@ -215,7 +215,12 @@ class Pipeline:
         return kept
 
     def _save(self, results: Results) -> None:
-        for rows in results.in_storing_order():
+        tables = results.in_storing_order()
+        if not results.alerts and not results.concerns:
+            # Then the order matters only for the checkpoints.
+            self._store.insert_all(tables[:-1])
+            tables = tables[-1:]
+        for rows in tables:
             self._store.insert(rows)
         members = [standing.member for standing in results.standings]
         self._consent.purge_erased(members + [concern.member for concern in results.concerns])

@@ -24,13 +24,14 @@ def literals(keys: Iterable[int | str | tuple[str, int]]) -> str:
 
 
 def select(store: Store, posts: Iterable[int], members: Iterable[str]) -> list[CheckpointRow]:
+    # Every batch asks this, and the view and the default settings would double a small one's cost.
     return store.select(
         CheckpointRow,
         f"""SELECT post, member, max(version) AS version,
             argMax(state, stored.version) AS state
-        FROM current_checkpoints AS stored
-        WHERE post IN {literals(posts)} AND member IN {literals(members)}
-        GROUP BY post, member""",
+        FROM checkpoints AS stored
+        WHERE post IN {literals(posts)} AND member IN {literals(members)} AND expires_at > now()
+        GROUP BY post, member SETTINGS max_threads = 1, optimize_move_to_prewhere = 0""",
     )
 
 

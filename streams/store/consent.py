@@ -37,7 +37,8 @@ class ConsentLists:
         members = set(members) - {NOBODY}
         if not members:
             return {}
-        sql = f"SELECT member, consent FROM current_consent WHERE member IN {literals(members)}"
+        # Every batch asks this twice, and the view would double its cost.
+        sql = f"SELECT member, consent FROM consent FINAL WHERE member IN {literals(members)}"
         return {row.member: row.consent for row in self._store.select(ConsentRow, sql)}
 
     def purge_erased(self, members: Iterable[str]) -> None:

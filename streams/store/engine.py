@@ -1,7 +1,7 @@
 """Connections to ClickHouse. Rows cross them as JSON Lines, which msgspec types at each end."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from queue import Empty, LifoQueue
@@ -36,7 +36,10 @@ _SETTINGS = {
     "input_format_parallel_parsing": 0,
     "min_free_disk_bytes_to_perform_insert": 64 << 20,
     "log_queries": 0,
+    "output_format_parallel_formatting": 0,
 }
+# The in-process engine takes a few rows sooner after the statement, and many sooner from a file.
+_INLINE_BYTES = 50_000
 
 
 class StoreUnavailable(FortnightError):
@@ -52,12 +55,19 @@ class Engine(Protocol):
 
     def insert(self, table: str, json_lines: bytes) -> None: ...
 
+    def insert_all(self, inserts: Sequence[tuple[str, bytes]]) -> None:
+        """After a failure, any of them may have been stored, and not only the first."""
+        ...
+
 
 class ClickHouse:
     """A pool of clients, so that a slow query never holds up a crisis."""
 
-    def __init__(self, connect: Callable[..., Client], database: str) -> None:
+    def __init__(
+        self, connect: Callable[..., Client], database: str, inline_bytes: int = 0
+    ) -> None:
         self._connect = connect
+        self._inline_bytes = inline_bytes
         self._database = database
         self._idle: LifoQueue[Client] = LifoQueue()
         with _explained(), self._connect() as client:
@@ -74,7 +84,7 @@ class ClickHouse:
                 **options,  # type: ignore[arg-type]
             )
 
-        return cls(connect, database)
+        return cls(connect, database, _INLINE_BYTES)
 
     @classmethod
     def server(cls, url: str, user: str, password: str, database: str) -> "ClickHouse":
@@ -101,7 +111,18 @@ class ClickHouse:
 
     def insert(self, table: str, json_lines: bytes) -> None:
         with self._client(quoting_data=True) as client:
-            client.raw_insert(table, insert_block=json_lines, fmt="JSONEachRow")
+            if len(json_lines) < self._inline_bytes:
+                # chdb searches all of a statement, rows included, for `Python(name)`.
+                rows = json_lines.replace(b"(", rb"\u0028")
+                client.command(
+                    f"INSERT INTO {table} SETTINGS max_threads = 1 FORMAT JSONEachRow", data=rows
+                )
+            else:
+                client.raw_insert(table, insert_block=json_lines, fmt="JSONEachRow")
+
+    def insert_all(self, inserts: Sequence[tuple[str, bytes]]) -> None:
+        for table, json_lines in inserts:
+            self.insert(table, json_lines)
 
     def close(self) -> None:
         while not self._idle.empty():

@@ -9,7 +9,7 @@ import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Condition, Event, Thread
@@ -58,8 +58,11 @@ class ReopeningEngine:
                 self._confirm(engine)
 
     def insert(self, table: str, json_lines: bytes) -> None:
+        self.insert_all([(table, json_lines)])
+
+    def insert_all(self, inserts: Sequence[tuple[str, bytes]]) -> None:
         with self._opened() as engine:
-            engine.insert(table, json_lines)
+            engine.insert_all(inserts)
             self._confirm(engine)
 
     def close(self) -> None:

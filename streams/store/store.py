@@ -1,7 +1,7 @@
 """Typed reads and writes, with each row's retention."""
 
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -63,14 +63,16 @@ class Store:
 
     def insert(self, rows: Sequence[Row]) -> None:
         """Store rows of one type, durably and in one step."""
-        if not rows:
-            return
-        expiry = b',"expires_at":%d}\n' % self.expiry(rows[0].retention)
-        # JSON escapes line breaks within strings, so this matches only each row's end.
-        self.engine.insert(rows[0].table, _encoder.encode_lines(rows).replace(b"}\n", expiry))
-        for tables, listener in self._listeners:
-            if rows[0].table in tables:
-                listener()
+        if rows:
+            self.engine.insert(rows[0].table, self._encode(rows))
+            self._tell_listeners(rows[0].table)
+
+    def insert_all(self, tables: Iterable[Sequence[Row]]) -> None:
+        """Cheaper than an `insert` each, but a failure may leave any of them stored."""
+        if inserts := [(rows[0].table, self._encode(rows)) for rows in tables if rows]:
+            self.engine.insert_all(inserts)
+        for table, _ in inserts:
+            self._tell_listeners(table)
 
     def on_insert(self, tables: Collection[str], listener: Callable[[], None]) -> None:
         """Call `listener` after each of this process's inserts into one of `tables`. It runs in
@@ -80,3 +82,13 @@ class Store:
     def expiry(self, retention: Retention) -> int:
         days = self.retention.days(retention)
         return _FOR_EVER if days is None else int(time.time()) + days * 86_400
+
+    def _encode(self, rows: Sequence[Row]) -> bytes:
+        expiry = b',"expires_at":%d}\n' % self.expiry(rows[0].retention)
+        # JSON escapes line breaks within strings, so this matches only each row's end.
+        return _encoder.encode_lines(rows).replace(b"}\n", expiry)
+
+    def _tell_listeners(self, table: str) -> None:
+        for tables, listener in self._listeners:
+            if table in tables:
+                listener()

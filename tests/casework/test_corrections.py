@@ -20,7 +20,7 @@ from fortnight.streams.runtime.replay import replay
 from fortnight.streams.store import checkpoints
 from fortnight.streams.store.checkpoints import forget_revisions
 from fortnight.streams.store.corrections import corrections_of
-from fortnight.streams.store.engine import StoreUnavailable
+from fortnight.streams.store.engine import ClickHouse, StoreUnavailable
 from fortnight.streams.store.housekeeping import keep_house
 from fortnight.streams.store.member_record import standing_of
 from fortnight.streams.store.purging import delete_where
@@ -137,15 +137,15 @@ def test_a_mark_outlasts_a_replay_that_reads_every_post_again(held):
 def test_the_clock_applies_a_mark_that_a_failure_left_half_done(held, monkeypatch):
     sam, event = Writer(held, "sam"), post("sam", FOUR_SYMPTOMS[1])
     sam.writes(event)
-    insert = held.store.insert
+    insert = ClickHouse.insert
 
-    def fail_at_the_standing(rows):
-        if rows and rows[0].table == "standings":
+    def fail_at_the_standing(engine, table, rows):
+        if table == "standings":
             raise StoreUnavailable("down")
-        insert(rows)
+        insert(engine, table, rows)
 
     with monkeypatch.context() as patch:
-        patch.setattr(held.store, "insert", fail_at_the_standing)
+        patch.setattr(ClickHouse, "insert", fail_at_the_standing)
         sam.mark(event)
     assert any(sam.standing[3])
     held.sink.pipeline.follow_clock(event.created_at)
