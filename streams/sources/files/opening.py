@@ -28,6 +28,8 @@ _ENCODINGS = (
 )
 # The words around bytes beyond ASCII. Dates, ids and English would drown a little Russian.
 _PHRASE = re.compile(rb"[ @-~]{0,40}[\x80-\xff][ @-~\x80-\xff]*")
+# How UTF-16 and UTF-32 begin: with a byte-order mark, or a letter beside a zero byte.
+_WIDE = re.compile(rb"\xff\xfe|\xfe\xff|.?\0", re.DOTALL)
 _ZSTD_WINDOW_LOG = 31  # Reddit's dumps are written with a 2 GiB window.
 
 logger = logging.getLogger(__name__)
@@ -84,7 +86,7 @@ class TextSource:
     def _encoding(self) -> str:
         """Unicode and Windows-1252 are expected. A guess at any other could change the words."""
         sample = self.start
-        if b"\0" not in sample[:100]:  # UTF-16 is full of these.
+        if not _WIDE.match(sample):
             blocks = islice(iter(partial(self.open_bytes().read, 2**20), b""), _BLOCKS_SEARCHED)
             sample = next((block for block in blocks if not block.isascii()), b"")
             if _is_mostly_utf8(sample):
@@ -93,8 +95,8 @@ class TextSource:
         import chardet
 
         found = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding=None)
-        guess = (found["encoding"] or "utf-8").lower()
-        if b"\0" in sample[:100]:
+        guess = (found["encoding"] or "ascii").lower()
+        if guess.startswith("utf"):
             return guess
         if sample.decode(guess, errors="replace") != sample.decode("cp1252", errors="replace"):
             raise FortnightError(

@@ -171,6 +171,13 @@ def test_a_few_words_in_windows_1252_need_no_option(text, read):
     assert read(f"user,date,text\nann,{AT},{text}\n".encode("cp1252"))[0].text == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])
+def test_a_zero_byte_after_a_text_changes_no_other_letter(encoding, read):
+    content = f"user,date,text\nzoë,{AT},café\0\nann,{AT},I can’t\n".encode(encoding)
+    first, second = read(content)
+    assert (first.author, second.text) == ("zoë", "I can’t")
+
+
 def test_a_row_in_another_encoding_than_its_file_is_not_read_as_other_words(read):
     content = f"user,date,text\nzoë,{AT},{'é' * 20}\n".encode()
     content += f"zoë,{AT},a\n".encode("cp1252") + f"ann,{AT},Помогите\n".encode("cp1251")
