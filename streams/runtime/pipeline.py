@@ -14,9 +14,10 @@ from fortnight.processors.arrivals import Arrival, arrivals_of
 from fortnight.processors.batch import Results
 from fortnight.processors.core import Core
 from fortnight.processors.memory import NOBODY, WINDOW_KEYS
+from fortnight.schemas.concerns import ConcernRow
 from fortnight.schemas.errors import FortnightError
 from fortnight.schemas.events import Event, Rejected
-from fortnight.schemas.rows import AlertRow
+from fortnight.schemas.rows import AlertRow, CheckpointRow, Row
 from fortnight.streams.runtime.read_ahead import ReadAheadAnalyser
 from fortnight.streams.runtime.resolver import Resolver
 from fortnight.streams.store import checkpoints, corrections
@@ -215,12 +216,15 @@ class Pipeline:
         return kept
 
     def _save(self, results: Results) -> None:
-        tables = results.in_storing_order()
-        if not results.alerts and not results.concerns:
-            # Then the order matters only for the checkpoints.
-            self._store.insert_all(tables[:-1])
-            tables = tables[-1:]
-        for rows in tables:
-            self._store.insert(rows)
+        # Confirming a write costs a query, so rows whose order does not matter share one.
+        together: list[Sequence[Row]] = []
+        for rows in filter(None, results.in_storing_order()):
+            if isinstance(rows[0], AlertRow | ConcernRow | CheckpointRow):
+                self._store.insert_all(together)
+                self._store.insert(rows)
+                together = []
+            else:
+                together.append(rows)
+        self._store.insert_all(together)
         members = [standing.member for standing in results.standings]
         self._consent.purge_erased(members + [concern.member for concern in results.concerns])

@@ -1,7 +1,10 @@
 """Open cases, what was done about them, and follow-ups."""
 
 from collections.abc import Collection
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
+from operator import attrgetter
+
+from msgspec import Struct
 
 from fortnight.schemas.cases import (
     ActionRow,
@@ -18,6 +21,7 @@ from fortnight.streams.store.store import Store
 # Members fall into 256 buckets, by the start of their pseudonym.
 BUCKET_LENGTH = 2
 _BUCKET = f"left(member, {BUCKET_LENGTH})"
+_HOUR = timedelta(hours=1)
 _MEMBERS = "member IN {members:Array(String)}"
 
 
@@ -141,27 +145,39 @@ def stored_states(store: Store) -> list[CaseStateRow]:
     return store.select(CaseStateRow, "SELECT * FROM current_case_states WHERE notEmpty(alerts)")
 
 
+class _Said(Struct):
+    alert: str
+    member: str
+    at: datetime
+    start: str
+
+
 def words_behind(store: Store, alerts: Collection[OpenAlert]) -> dict[str, AlertWords]:
     """The start of the member's own post behind each alert, in the order in which they were
     written. It reads only rows that are stored before the alert, which wakes the pager."""
-    rows = store.records(
-        f"""WITH raised AS (
-            SELECT id, member, at, about_someone_else FROM current_alerts
-            WHERE id IN {literals(alert.id for alert in alerts)}
-        )
-        SELECT alert, leftUTF8(text, 2000) AS start,
-            posts > 0 AND first_at < at - INTERVAL 1 HOUR AS by_regular
-        FROM (
-            SELECT alert, member, at, text FROM current_alert_posts
-            WHERE (member, alert) IN (SELECT member, id FROM raised)
-            UNION ALL
-            SELECT id, member, at, text FROM raised JOIN (
-                SELECT reporter, at AS written_at, text FROM current_concerns WHERE source = 'post'
-            ) AS fears ON reporter = member AND written_at = at WHERE about_someone_else
-        ) AS said LEFT JOIN (
-            SELECT member, count() AS posts, min(at) AS first_at FROM current_posts
-            WHERE member IN (SELECT member FROM raised) GROUP BY member
-        ) AS earlier USING member
-        ORDER BY at, alert"""
+    # Several plain queries, since ClickHouse takes longer to plan one that joins them.
+    said = store.select(
+        _Said,
+        f"""SELECT alert, member, at, leftUTF8(text, 2000) AS start FROM current_alert_posts
+        WHERE (member, alert) IN {literals((alert.member, alert.id) for alert in alerts)}""",
     )
-    return {row["alert"]: AlertWords(row["start"], bool(row["by_regular"])) for row in rows}
+    if fearing := [(alert.member, alert.id) for alert in alerts if alert.about_someone_else]:
+        said += store.select(
+            _Said,
+            f"""SELECT id AS alert, member, at, leftUTF8(text, 2000) AS start FROM (
+                SELECT id, member, at FROM current_alerts WHERE (member, id) IN {literals(fearing)}
+            ) AS raised JOIN (
+                SELECT reporter, at AS written_at, text FROM current_concerns WHERE source = 'post'
+            ) AS fears ON reporter = member AND written_at = at""",
+        )
+    if not said:
+        return {}
+    firsts = store.records(
+        f"""SELECT member, min(at) AS first_at FROM current_posts
+        WHERE member IN {literals({words.member for words in said})} GROUP BY member"""
+    )
+    since = {row["member"]: datetime.fromisoformat(row["first_at"]) for row in firsts}
+    return {
+        words.alert: AlertWords(words.start, since.get(words.member, words.at) < words.at - _HOUR)
+        for words in sorted(said, key=attrgetter("at", "alert"))
+    }

@@ -18,7 +18,7 @@ from fortnight.streams.store.store import Store
 _SLICE_OF_POSTS = 2**57
 
 
-def literals(keys: Iterable[int | str | tuple[str, int]]) -> str:
+def literals(keys: Iterable[int | str | tuple[str, int | str]]) -> str:
     """Hashes as an SQL list. A batch has too many for a parameter, and none is a user's text."""
     return f"({','.join(map(repr, keys))})"
 

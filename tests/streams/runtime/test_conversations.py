@@ -17,7 +17,7 @@ from fortnight.schemas.rows import Consent
 from fortnight.streams.runtime.background import keep_time
 from fortnight.streams.runtime.replay import replay
 from fortnight.streams.store.concerns import concerns_without_their_alert
-from fortnight.streams.store.engine import StoreUnavailable
+from fortnight.streams.store.engine import ClickHouse, StoreUnavailable
 from fortnight.streams.store.housekeeping import keep_house
 from fortnight.streams.store.identities import find_identity
 from fortnight.streams.store.purging import delete_where, member_tables
@@ -79,20 +79,20 @@ def scene(new_installation):
 
 
 def test_the_store_gives_the_cores_alerts_through_a_crash_at_any_insert(scene, monkeypatch):
-    events, insert = busy_evening(1, start=EARLIER), scene.store.engine.insert
+    events, insert = busy_evening(1, start=EARLIER), ClickHouse.insert
     # The resolver writes after the checkpoints, so a table's second insert is its.
     failures = [("concerns", 1), ("alerts", 2), ("concerns", 2), ("checkpoints", 1), ("posts", 1)]
     for number, (table, nth) in enumerate(failures):
         batch, inserts = events[12 * number : 12 * number + 12], []
 
-        def failing(name, rows, table=table, nth=nth, inserts=inserts):
+        def failing(engine, name, rows, table=table, nth=nth, inserts=inserts):
             inserts.append(name)
             if name == table and inserts.count(table) == nth:
                 raise StoreUnavailable("down")
-            insert(name, rows)
+            insert(engine, name, rows)
 
         with monkeypatch.context() as patch, pytest.raises(StoreUnavailable):
-            patch.setattr(scene.store.engine, "insert", failing)
+            patch.setattr(ClickHouse, "insert", failing)
             scene.send(*batch)
         keep_time(scene.pipeline, scene.store)
         scene.send(*batch)

@@ -10,25 +10,25 @@ from fortnight.schemas.rows import Consent
 from fortnight.streams.runtime.replay import replay
 from fortnight.streams.store import checkpoints
 from fortnight.streams.store.dead_letters import dead_letters
-from fortnight.streams.store.engine import StoreUnavailable
+from fortnight.streams.store.engine import ClickHouse, StoreUnavailable
 from fortnight.streams.store.housekeeping import finish_erasures, keep_house
 from fortnight.streams.store.migrations import migrate, shipped_migrations
 from tests.events import CRISIS, FOUR_SYMPTOMS, ORDINARY, high_risk_posts, post
 
 
 def test_a_crash_before_any_one_insert_loses_and_repeats_nothing(installation, monkeypatch):
-    store, insert = installation.store, installation.store.engine.insert
+    store, insert = installation.store, ClickHouse.insert
     tables = "identities", "evidence", "alerts", "posts", "assessments", "standings", "checkpoints"
     for table in tables:
 
-        def failing(name, rows, table=table):
+        def failing(engine, name, rows, table=table):
             if name == table:
                 raise StoreUnavailable("down")
-            insert(name, rows)
+            insert(engine, name, rows)
 
         events = [*high_risk_posts(table), post(table, CRISIS)]
         with monkeypatch.context() as patch, pytest.raises(StoreUnavailable):
-            patch.setattr(store.engine, "insert", failing)
+            patch.setattr(ClickHouse, "insert", failing)
             installation.sink.submit(events)
         installation.sink.submit(events[:3])
         assert installation.sink.submit(events).duplicates == 3
