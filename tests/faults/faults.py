@@ -15,6 +15,7 @@ PIPELINE_TABLES = (
     *("alert_posts", "concerns"),
 )
 SERVER_TABLES = ("pages", "pages", "decisions", "actions")
+_VERSIONED_TABLES = ("evidence", "posts", "standings", "checkpoints")
 _SESSION_SECONDS = 4
 _CLOCK_STEPS = (-3600, -600, -90, 90, 600, 3600)
 
@@ -64,6 +65,18 @@ def freeze_worker(strike):
         strike.flow()
         worker.signal(signal.SIGSTOP)
         strike.prod(_SESSION_SECONDS + 2)
+        worker.signal(signal.SIGCONT)
+
+
+def freeze_worker_between_inserts(strike):
+    """It wakes about when the other worker stores later events of the same members."""
+    worker, half = strike.random.choice(strike.rig.workers), len(strike.events) // 2
+    with strike.rig.locks["trap"], _target(strike, worker):
+        _set_trap([worker], f"freeze before {strike.random.choice(_VERSIONED_TABLES)}".encode())
+        strike.send(strike.events[:half], at_a_time=half)
+        strike.prod_until(lambda: not worker.trap.value, "a worker to freeze")
+        strike.flow()
+        strike.prod(_SESSION_SECONDS + strike.random.uniform(1, 4))
         worker.signal(signal.SIGCONT)
 
 

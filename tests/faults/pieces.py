@@ -32,6 +32,7 @@ ROUNDS = {
     "kafka": (
         *(*_ANYWHERE, *_ON_KAFKA, faults.restart_broker, faults.kill_server_between_inserts),
         *[faults.kill_worker_between_inserts] * 2,
+        faults.freeze_worker_between_inserts,
     ),
     "embedded": (*_ANYWHERE, *[faults.kill_server_between_inserts] * 2),
 }

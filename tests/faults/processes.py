@@ -147,10 +147,14 @@ def _follow(clock):
 
 
 def _set_traps(trap):
-    """`die after TABLE` and `lose answer TABLE` spring once; `down` and `slow` last until reset."""
+    """`die after TABLE`, `freeze before TABLE` and `lose answer TABLE` spring once. `down` and
+    `slow` last until reset."""
     insert, client = ClickHouse.insert, ClickHouse._client
 
     def trapped_insert(self, table, json_lines):
+        if trap.value == f"freeze before {table}".encode():
+            trap.value = b""
+            os.kill(os.getpid(), signal.SIGSTOP)
         insert(self, table, json_lines)
         if trap.value == f"die after {table}".encode():
             trap.value = b""
