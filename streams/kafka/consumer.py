@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 # Faust logs through a logger named for the module of each class.
 FAUST_LOGGER = logging.getLogger("faust")
 
-_BATCH_RECORDS = 5_000
+_BATCH_RECORDS = 10_000
 _BATCH_BYTES = 2_000_000
 _LINGER_SECONDS = 0.02
 _FETCH_WAIT_MS = 100

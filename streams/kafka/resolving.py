@@ -30,8 +30,8 @@ class _Barrier:
 
     def is_passed(self, topic: Topic, publisher: Publisher) -> bool:
         if self.markers:
-            progress = topic.progress()
-            if any(progress.get(number, 0) < end for number, end in self.markers.items()):
+            committed = topic.committed()
+            if any(committed.get(number, 0) < end for number, end in self.markers.items()):
                 return False
         if not self.rounds:
             return True

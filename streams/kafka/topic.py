@@ -62,6 +62,10 @@ class Topic:
         """By partition, the offset of the first record that the workers have yet to store."""
         return self._ask(self._progress)
 
+    def committed(self) -> Offsets:
+        """As `progress`, in one request of three, since it ignores what the retention removed."""
+        return self._ask(self._committed)
+
     def backlog(self) -> Offsets:
         progress = self.progress()
         return {number: end - progress.get(number, 0) for number, end in self.ends().items()}
@@ -69,7 +73,7 @@ class Topic:
     def expired(self) -> int:
         """How many records the retention removed ahead of the workers."""
         earliest = self._ask(lambda admin: self._offsets(admin, OffsetSpec.EARLIEST))
-        committed = self._ask(self._committed)
+        committed = self.committed()
         return sum(max(earliest.get(n, 0) - offset, 0) for n, offset in committed.items())
 
     def workers(self) -> int:

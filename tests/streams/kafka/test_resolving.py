@@ -15,7 +15,7 @@ def test_each_concern_waits_its_own_time_for_a_worker_that_is_behind(monkeypatch
             due=lambda: list(waiting.values()),
             resolve=lambda due: [waiting.pop(concern.id) for concern in due],
         ),
-        SimpleNamespace(progress=dict, settings=SimpleNamespace(kafka_session_seconds=10)),
+        SimpleNamespace(committed=dict, settings=SimpleNamespace(kafka_session_seconds=10)),
         SimpleNamespace(signal=lambda _: {1: 1}),
     )
 
