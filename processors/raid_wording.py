@@ -8,6 +8,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA, Levenshtein
+from rapidfuzz.fuzz import partial_ratio
 from rapidfuzz.process import cdist, extract
 
 from fortnight.processors.text.cleaning import clean
@@ -44,6 +45,11 @@ def repeated_by(post: Words, earlier: Sequence[Words]) -> list[int]:
     text, texts = " ".join(post), map(" ".join, earlier)
     near = extract(text, texts, scorer=OSA.normalized_similarity, score_cutoff=_POST_LIKENESS)
     return [place for other, _, place in near if text and _differ_by_typos(text, other)]
+
+
+def is_mistyped_in(text: str, word: str) -> bool:
+    """Also where it has run into its neighbour, or been taken for another word."""
+    return partial_ratio(f" {word} ", f" {text} ") >= 100 * _POST_LIKENESS
 
 
 def _differ_by_typos(text: str, other: str) -> bool:

@@ -8,10 +8,18 @@ otherwise, leaves some of the raid's words out, or goes on for longer.
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from heapq import nsmallest
 
 from fortnight.processors.paging import STORM_WINDOW
-from fortnight.processors.raid_wording import Split, Wording, Words, repeated_by, words_of
+from fortnight.processors.raid_wording import (
+    Split,
+    Wording,
+    Words,
+    is_mistyped_in,
+    repeated_by,
+    words_of,
+)
 from fortnight.schemas.cases import AlertWords, OpenAlert
 
 # A storm is this many copies of other members' posts within the window.
@@ -71,8 +79,12 @@ class _Post:
         return shared > 0 and self.own_words <= min(_MOST_OWN_WORDS, shared * shared)
 
     def compare(self, earlier: list["_Post"], later: Iterable["_Post"] = ()) -> None:
+        text = " ".join(self.words)
+        has = cache(lambda word: is_mistyped_in(text, word))
+
         def distance(other: _Post) -> int:
-            return len(self.split.shared ^ other.split.shared)
+            ours, theirs = self.split.shared, other.split.shared
+            return len(ours - theirs) + sum(not has(word) for word in theirs - ours)
 
         self.is_near = False
         if self.may_be_a_copy and earlier:
