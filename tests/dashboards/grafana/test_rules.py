@@ -48,6 +48,12 @@ def test_the_server_knows_which_outages_grafana_tells_of():
     assert outages == known
 
 
+def test_an_outage_is_worded_as_the_server_words_it_and_names_one_next_step():
+    lag, damage = (rules()[n]["annotations"]["description"] for n in ("lag", "storage-damaged"))
+    assert lag.startswith("The workers are many posts behind") and "fortnight doctor" in lag
+    assert "fortnight repair" in damage and "fortnight doctor" not in damage
+
+
 def test_outage_rules_follow_the_health_view(grafana, demo):
     outages = {rule for rule, body in rules().items() if body["labels"]["severity"] == "error"}
     firing = {rule for rule in outages if grafana.firing(f"fortnight-{rule}")}
