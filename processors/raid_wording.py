@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from importlib import import_module
 from itertools import chain, groupby, pairwise
 from statistics import median_low
 from typing import NamedTuple
@@ -12,7 +14,7 @@ from rapidfuzz.fuzz import partial_ratio
 from rapidfuzz.process import cdist, extract
 
 from fortnight.processors.text.cleaning import clean
-from fortnight.schemas.languages import without_accents
+from fortnight.schemas.languages import MEASURED, without_accents
 
 Words = tuple[str, ...]
 
@@ -62,12 +64,28 @@ def _differ_by_typos(text: str, other: str) -> bool:
     return True
 
 
+@cache
+def _stop_words() -> frozenset[str]:
+    """Loaded late, since spaCy is slow to import and most servers never see a storm."""
+    lists = (import_module(f"spacy.lang.{code}.stop_words").STOP_WORDS for code in MEASURED)
+    return frozenset(words[0] for words in map(words_of, chain(*lists)) if len(words) == 1)
+
+
+def _is_prose(words: Words) -> bool:
+    """People join words that mean something with words such as "my" and "and". Typos, numbers and
+    random words mostly give one kind alone."""
+    meaningful = (word for word in words if word not in _stop_words())
+    return not _stop_words().isdisjoint(words) and any(map(_TELLING.fullmatch, meaningful))
+
+
 class Split(NamedTuple):
-    """The raid's words in a post, and how many others come before and after their middle."""
+    """The raid's words in a post, how many others come before and after their middle, and whether
+    those others read as prose."""
 
     shared: frozenset[str]
     before: int
     after: int
+    adds_prose: bool
 
 
 class Wording:
@@ -78,6 +96,7 @@ class Wording:
         typed = Counter(spelling for p in posts for spelling in {*p, *map(" ".join, pairwise(p))})
         fewest = max(2, _COMMON_SHARE[2] * len(posts))
         self._usual = [spelling for spelling, users in typed.most_common() if users >= fewest]
+        self._usual_pairs = {tuple(pair.split()) for pair in self._usual if " " in pair}
         self._meant: dict[str, list[str]] = {}
         self._look_up(chain(*posts))
         uses = Counter(phrase for post in posts for phrase in set(_phrases(self._respelt(post))))
@@ -92,7 +111,17 @@ class Wording:
         shared = frozenset().union(*self._common.intersection(_phrases(words))) - {""}
         places = [place for place, word in enumerate(words) if word in shared] or [0]
         before = sum(word not in shared for word in words[: median_low(places)])
-        return Split(shared, before, sum(word not in shared for word in words) - before)
+        after = sum(word not in shared for word in words) - before
+        return Split(shared, before, after, _is_prose(self._own(post, shared)))
+
+    def _own(self, post: Words, shared: frozenset[str]) -> Words:
+        """As typed. A word too short to tell by itself is the raid's if it is in a usual pair."""
+        paired = set(chain(*self._usual_pairs.intersection(pairwise(post))))
+        return tuple(
+            word
+            for word in post
+            if not (shared.issuperset(self._meant[word]) if self._meant[word] else word in paired)
+        )
 
     def _respelt(self, post: Words) -> Words:
         self._look_up(post)

@@ -1,10 +1,12 @@
 import random
 from copy import copy
+from pathlib import Path
 from string import ascii_lowercase
 
 import pytest
 from spacy.lang.en.stop_words import STOP_WORDS
 
+from fortnight.processors import storms
 from fortnight.processors.storms import Storm
 from fortnight.schemas.cases import AlertWords
 from tests.processors.test_paging import alert, replace
@@ -21,6 +23,9 @@ WORDINGS = [
     "I can't go on, killing myself now",
 ]
 WORDS = sorted(filter(str.isalpha, STOP_WORDS))
+NOUNS = "apple river stone cloud tiger window paper orange rocket garden pencil button".split()  # noqa: SIM905
+# Made-up crises, most of them around a stock phrase.
+BAD_NIGHT = Path(__file__).with_name("bad_night.txt").read_text().splitlines()
 
 
 def words(rng, fewest, most):
@@ -43,6 +48,7 @@ VARIATIONS = {
     "fillers": lambda rng: f"{rng.choice(FILLERS)}, {RAID}. {rng.choice(FILLERS)}",
     "typos": lambda rng: mistyped(rng, RAID, rng.randint(1, 3)),
     "random tail": lambda rng: f"{RAID} {words(rng, 3, 3)} 💀",
+    "mixed tail": lambda rng: f"{RAID} {words(rng, 1, 2)} {rng.choice(NOUNS + WORDS[:24])}",
     "random head": lambda rng: f"{words(rng, 1, 8)} {RAID}",
     "wordings with typos": lambda rng: mistyped(rng, rng.choice(WORDINGS[:5]), 2),
     "wordings with tails": lambda rng: f"{rng.choice(WORDINGS[:4])} {words(rng, 1, 4)}",
@@ -124,3 +130,28 @@ def test_a_raid_that_changes_its_wording_is_one_group_and_each_first_user_pages(
 def test_a_stock_phrase_before_many_words_of_ones_own_is_no_storm():
     rng, storm = random.Random(0), Storm()
     assert not any(add(storm, number, f"{RAID} {words(rng, 40, 40)}") for number in range(50))
+
+
+@pytest.mark.parametrize("phrase", ["", "kill myself", "i want to kill myself"])
+def test_members_who_share_a_stock_phrase_on_a_bad_night_all_page(phrase):
+    storm = Storm()
+    assert not any(add(storm, text, text) for text in BAD_NIGHT if phrase in text.lower())
+
+
+@pytest.mark.parametrize("variation", ["identical", "typos", "random tail"])
+def test_real_members_in_a_raid_do_not_make_raiders_of_each_other(variation):
+    rng, storm, folded = random.Random(0), Storm(), {}
+    real = [text for text in BAD_NIGHT if "kill myself" in text and len(text.split()) > 9]
+    for text in [None] * 5 + real:
+        for _ in range(5):
+            add(storm, rng.random(), VARIATIONS[variation](rng))
+        folded |= add(storm, text, text) if text else {}
+    assert real and not folded
+
+
+def test_a_flood_of_different_posts_is_not_studied_anew_for_each(monkeypatch):
+    storm, studied, wording = Storm(), [], storms.Wording
+    monkeypatch.setattr(storms, "Wording", lambda posts: studied.extend(posts) or wording(posts))
+    for number in range(300):
+        add(storm, number, " ".join(random.Random(number).sample(BAD_NIGHT, 2)))
+    assert len(studied) <= 20 * 300
