@@ -106,20 +106,19 @@ class Batch:
             is_settled = event.kind == "deletion"
             self._seen_versions[NOBODY, arrival.post] = _FINAL_VERSION - (not is_settled)
         if millis is None:
-            # Only a deletion is known. The post may yet arrive, and must stay deleted. Its
-            # version will be about a thousand times this one, whatever the clocks have done.
-            self._seen_versions.setdefault(key, logged)
+            # Only a deletion is known. The post may yet arrive, and must stay deleted.
+            self._mark_seen(key, logged)
             return
         at = from_millis(millis)
         if event.kind == "report":
             # These are someone else's words, so the member's own state is left alone.
-            self._seen_versions[key] = logged * 1000 + bool(update.after.live)
+            self._mark_seen(key, logged * 1000)
             concern = concern_of_report(arrival, at, analysis, self._pseudonyms)
             results.concerns += [concern] if concern else []
             return
         member = self._member(arrival, millis, received, bool(analysis and analysis.evidence))
         member.count_event(logged, self._memory.outranked)
-        self._seen_versions[key] = member.version
+        self._mark_seen(key, member.version)
         if event.kind == "check_in":
             row, alert = post_rows.check_in_rows(arrival, at, self._pseudonyms)
             results.check_ins.append(row)
@@ -188,6 +187,11 @@ class Batch:
             results.standings.append(self._assessor.standing(member))
             results.checkpoints += member.checkpoints()
         return results
+
+    def _mark_seen(self, key: tuple[str, int], version: int) -> None:
+        """What is now known of a post replaces what was, whatever the clocks have done."""
+        last = self._seen_versions.get(key, self._memory.versions.get(key, 0))
+        self._seen_versions[key] = max(version, last + 1)
 
     def _corrector(self, member: Member) -> Corrector:
         line = self._sensitivity.crisis_score

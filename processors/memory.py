@@ -173,6 +173,7 @@ class Memory:
             for r in checkpoints
             if r.post not in WINDOW_KEYS
         }
+        self.versions = {(r.member, r.post): r.version for r in checkpoints}
 
 
 _encoder = msgspec.json.Encoder()

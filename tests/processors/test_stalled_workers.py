@@ -95,6 +95,24 @@ def test_a_stalled_worker_loses_no_post_and_revives_none(changes_a_snapshot, mon
         assert [standing.posts for standing in partition.standings.values()] == [len(kept)]
 
 
+@pytest.mark.parametrize("logged_at", [0, 5, 2 * 10**12])
+def test_a_post_replaces_its_early_deletion_whatever_the_records_time(logged_at):
+    partition, post = Partition(Random(0)), live_post(0)
+    list(partition.batch([(Event(kind="deletion", id=post.id, author="kim"), 10**12)]))
+    list(partition.batch([(post, logged_at)]))
+    [state] = partition.memory().seen.values()
+    assert state.deleted and state.live
+
+
+def test_a_final_deletion_replaces_one_that_an_earlier_release_stored():
+    partition, deletion = Partition(Random(0)), Event(kind="deletion", id="1", author="kim")
+    list(partition.batch([(replace(deletion, deleted_at=day(1)), 10**12)]))
+    [row] = partition.checkpoints.values()
+    row.version = 10**15  # They were in microseconds.
+    list(partition.batch([(deletion, 10**12 + 1)]))
+    assert [state.deleted_at for state in partition.memory().seen.values()] == [None]
+
+
 def test_a_stalled_tick_does_not_undo_a_later_post():
     partition = Partition(Random(0))
     list(partition.batch([(live_post(0), 7)]))
