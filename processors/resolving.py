@@ -22,6 +22,7 @@ from fortnight.schemas.rows import AlertKind, AlertRow, Cause, IdentityRow
 
 PAGES_A_DAY = 3
 _CONSECUTIVE = timedelta(milliseconds=CONTEXT_SPAN)
+_MEANWHILE = "-meanwhile"
 _CAUSES = {Source.REPLY: Cause.REPLIES, Source.RESPONDER: Cause.RESPONDER}
 
 
@@ -98,15 +99,28 @@ class _Resolver:
             self.resolution.concerns.append(replace(concern, state=Progress.WAITING))
             if _is_plea(concern, clues):
                 return
-            taken = self._unnamed(replace(concern, id=f"{concern.id}-meanwhile"), clues)
-        meanwhile = self._by_post.get((concern.reporter, concern.post)) if was_waiting else None
-        if meanwhile and meanwhile.about_someone_else and taken.alert not in ("", meanwhile.alert):
-            self.resolution.misplaced.append(meanwhile.alert)
+            taken = self._unnamed(replace(concern, id=concern.id + _MEANWHILE), clues)
+        if was_waiting:
+            self._withdraw_stand_in(taken)
         taken = replace(taken, clues="")
         if not taken.member:
             taken = replace(taken, text="", url="")  # Nobody will ever be shown it.
         self.resolution.concerns.append(taken)
         self._remember(taken)
+
+    def _withdraw_stand_in(self, taken: ConcernRow) -> None:
+        """The alert that sat with the writer goes only if one as grave takes its place, and no
+        other revision of the reply, which may be about another person, rests on it."""
+        written = self._written[taken.reporter]
+        stand_in = next((c for c in written if c.id == taken.id + _MEANWHILE), None)
+        if (
+            stand_in
+            and stand_in.about_someone_else
+            and taken.alert not in ("", stand_in.alert)
+            and taken.is_crisis >= stand_in.is_crisis
+            and all(c.id.endswith(_MEANWHILE) for c in written if c.alert == stand_in.alert)
+        ):
+            self.resolution.misplaced.append(stand_in.alert)
 
     def _lacks_its_parent(self, concern: ConcernRow, clues: Clues) -> bool:
         """And so does not know whom it answers."""

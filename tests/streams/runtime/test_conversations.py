@@ -280,3 +280,16 @@ def test_a_reply_pages_at_once_and_moves_to_its_parents_author_hours_later(scene
         ] * reports
     assert bool(scene.desk.case(scene.member(friend))) == taken
     assert not scene.pipeline.resolver.due()
+
+
+def test_a_late_parent_leaves_the_crisis_that_an_edit_of_the_reply_raised(scene):
+    friend, member, parent = "edited-friend", "edited-member", "edited-post"
+    reply = said(1, friend, "she has me worried", reply_to=parent)
+    edited_at = EARLIER + timedelta(minutes=2)
+    scene.send(reply)
+    scene.send(
+        replace(reply, kind="edit", text="my sister is in urgent danger", edited_at=edited_at)
+    )
+    scene.send(said(0, member, "hello", id=parent))
+    keep_time(scene.pipeline, scene.store)
+    assert scene.cases(friend, member) == [f"{friend} crisis report*", f"{member} review report"]
