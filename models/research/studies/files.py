@@ -26,6 +26,8 @@ _MAX_KEYS = 200
 _SPARE_COLUMNS = 8
 # No writer that quotes its cells leaves text after the closing mark.
 _OPENS_WITH_A_QUOTATION = re.compile(r'(?m)(?:^|\t)"[^"\t\n]+"[^"\t\r\n]')
+# A table copied from a chat or a wiki comes in a Markdown code block.
+_CODE_BLOCK = re.compile(r"\A(\s*)(`{3,}|~{3,})[\w ]*(\n.*\n)\2\s*\Z", re.DOTALL)
 _TOO_MANY_CELLS = "more cells than the header has; quote text that holds the separator"
 
 
@@ -124,7 +126,7 @@ def _candidates(path: Path) -> Iterator[tuple[Sequence[str], Callable[[], pd.Dat
         return
     found = chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)
     text = content.decode(found["encoding"] or "utf-8", errors="replace")
-    text = io.StringIO(text, newline=None).read()
+    text = _CODE_BLOCK.sub(r"\1\3", io.StringIO(text, newline=None).read())
     if text.lstrip().startswith("{"):
         table = _json_lines(path, text)
         yield table.iloc[0].tolist(), table.copy

@@ -24,6 +24,8 @@ def cells(path):
         'author,text\nZoë,"tea, please"\n'.encode("utf-8-sig"),
         "Our export\r\n\r\n TEXT ;User\r\n;\r\ntea, please;Zoë\r\n".encode("cp1252"),
         "author\ttext\nZoë\ttea, please\nauthor\ttext\n".encode("utf-16"),
+        '```csv\r\nauthor,text\r\nZoë,"tea, please"\r\n```\r\n'.encode(),
+        '~~~\n{"author": "Zoë", "text": "tea, please"}\n~~~'.encode(),
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
