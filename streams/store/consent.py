@@ -19,6 +19,8 @@ Names = tuple[str | None, str | None]  # An author id and a handle.
 
 NOT_OPTED_IN = "not opted in"
 _ERASED = "erased member"
+# Every batch asks this, and going through the view would double its cost.
+_ENTRIES = "SELECT member, consent FROM consent FINAL"
 
 
 class ConsentLists:
@@ -37,8 +39,7 @@ class ConsentLists:
         members = set(members) - {NOBODY}
         if not members:
             return {}
-        # Every batch asks this twice, and the view would double its cost.
-        sql = f"SELECT member, consent FROM consent FINAL WHERE member IN {literals(members)}"
+        sql = f"{_ENTRIES} WHERE member IN {literals(members)}"
         return {row.member: row.consent for row in self._store.select(ConsentRow, sql)}
 
     def purge_erased(self, members: Iterable[str]) -> None:
@@ -113,7 +114,7 @@ class ConsentLists:
 
 def consent_changes(store: Store, seconds: int | None) -> dict[str, Consent]:
     """The entries that were stored in the last `seconds`, or all of them."""
-    sql = "SELECT member, consent FROM current_consent"
+    sql = _ENTRIES
     if seconds is not None:
         sql += f" WHERE stored_at > now() - {seconds}"
     return {row.member: row.consent for row in store.select(ConsentRow, sql)}
