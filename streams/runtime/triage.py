@@ -77,13 +77,19 @@ class Backlog(Generic[Origin]):
         """Gives what to process now: all that has been tagged ahead, then those of `arrived` that
         need not wait. After a failure, `clear` the backlog and have all of it sent again."""
         slow = self._too_long_for_one_batch(arrived)
+        # History cannot wait, as a replay's closing tick follows it. Nor may it overtake: its copy
+        # of a waiting crisis would be stored first, and page no one.
+        replayed = {item.event.author for item in arrived if item.event.history}
         later = []
         with self._lock:
+            for author in replayed:
+                while author in self._unread:
+                    self._release(self._unread[author][0])
             now, self._ready = self._ready, []
             analyses, self._analyses = self._analyses, {}
             held = set(self._unread)
         for item in arrived:
-            if item in slow or (item.event.author in held and not item.event.history):
+            if item.event.author not in replayed and (item in slow or item.event.author in held):
                 held.add(item.event.author)
                 later.append(item)
             else:

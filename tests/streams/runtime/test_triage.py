@@ -16,6 +16,7 @@ from tests.events import CRISIS, LONG, ORDINARY, post
 
 HUGE = "x" * 3_000
 URGENT = HUGE + "!"
+TEXTS = st.sampled_from([ORDINARY, HUGE, URGENT])
 
 
 class Reader:
@@ -46,11 +47,9 @@ def batch_of(backlog, events=()):
 
 
 @settings(derandomize=True, deadline=None, max_examples=50)
-@given(
-    st.lists(st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from([ORDINARY, HUGE, URGENT]))))
-)
+@given(st.lists(st.lists(st.tuples(st.sampled_from("abc"), TEXTS, st.booleans()))))
 def test_every_event_comes_out_once_and_in_its_authors_order(written):
-    arrivals = [[post(author, text) for author, text in batch] for batch in written]
+    arrivals = [[post(who, text, history=old) for who, text, old in batch] for batch in written]
     backlog = new_backlog(Reader())
     done = [event for events in arrivals for event in batch_of(backlog, events)]
     while backlog:
