@@ -78,7 +78,7 @@ class ReopeningEngine:
             if (writes := _writes_so_far(process)) is None or writes != checked:
                 with suppress(StoreUnavailable), self._opened() as engine:
                     self._confirm(engine)
-                    checked = _writes_so_far(process)  # The query itself writes to a pipe.
+                    checked = writes
 
     def _confirm(self, engine: ClickHouse) -> None:
         if engine.query(_FAILURES, {}) != self._failures:
@@ -123,5 +123,9 @@ class ReopeningEngine:
 
 
 def _writes_so_far(process: psutil.Process) -> int | None:
-    """This process's calls to write, failed ones too. macOS does not count them."""
-    return None if psutil.MACOS else int(process.io_counters().write_count)
+    """A number that moves with any write, a failed one too, but not with the single bytes by which
+    each query wakes a thread. macOS does not count writes."""
+    if psutil.MACOS:
+        return None
+    counts = process.io_counters()
+    return int(counts.write_chars - counts.write_count)
