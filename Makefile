@@ -10,6 +10,8 @@ $(INSTALLED): pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Fortnight needs Python 3.11 or later: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.lock -e '.[studies,dev]'
+	@# pip compiles every package but an editable one, and Python may be told not to.
+	$(BIN)/python -m compileall -q casework dashboards models processors schemas streams src
 	@touch $@
 
 demo: install
