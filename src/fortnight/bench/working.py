@@ -9,15 +9,13 @@ from pathlib import Path
 import psutil
 from msgspec.structs import replace
 
-from fortnight.bench.corpora import write_posts
-from fortnight.bench.processes import run_module
+from fortnight.bench.replaying import with_the_paper
 from fortnight.bench.services import running, scratch_topic
 from fortnight.schemas.errors import FortnightError
 from fortnight.schemas.events import Event
 from fortnight.streams.kafka.publisher import Publisher
 from fortnight.streams.runtime.ordering import batches
 
-_BASELINE_SAMPLE = 10_000
 _SPAN = timedelta(days=13)
 
 
@@ -41,20 +39,13 @@ def worker_beside_the_paper(
                 peak = max(peak, process.memory_info().rss)
                 time.sleep(0.25)
             speed = len(events) / (sum(process.cpu_times()[:2]) - start_up)
-    figures = {
+    figures: dict[str, float] = {
         "posts": len(events),
         "posts_per_cpu_second": speed,
         "start_up_cpu_seconds": start_up,
         "peak_mb": peak / 2**20,
     }
-    if spacy_model:
-        sample = events[:: max(1, len(events) // _BASELINE_SAMPLE)]
-        posts = write_posts(sample, folder / "posts.jsonl")
-        module = "fortnight.bench.paper_pipeline"
-        seconds = float(run_module(module, posts, spacy_model, folder=folder).output)
-        figures["paper_posts_per_cpu_second"] = len(sample) / seconds
-        figures["times_the_paper"] = speed * seconds / len(sample)
-        figures["times_the_paper_with_start_up"] = figures["times_the_paper"] / (
-            1 + start_up * speed / len(events)
-        )
+    figures = with_the_paper(figures, events, spacy_model, folder)
+    if ratio := figures.get("times_the_paper"):
+        figures["times_the_paper_with_start_up"] = ratio / (1 + start_up * speed / len(events))
     return figures
