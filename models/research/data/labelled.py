@@ -21,18 +21,23 @@ class Labelled:
     forbids_crisis: bool = False
     attempt: bool = False
     concern: Concern | None = None
+    needs_context: bool = False
 
     @classmethod
     def from_codes(cls, text: str, codes: str, group: str = "") -> "Labelled":
         """`MS?` is depressed mood and sleep, unsure; `-` is nothing; `!X` says "no crisis".
 
         `T` is an attempt, `U` urgent concern for someone else, and `O` worry for them.
+        `~` says that the sentence shows this only within its post.
         """
         present = codes.partition("!")[0].replace("T", "XT").replace("X", "DX")
         symptoms = frozenset(SYMPTOM_CODES[code] for code in present if code in SYMPTOM_CODES)
         concern = Concern.URGENT if "U" in present else Concern.WORRIED if "O" in present else None
         acute, attempt = "X" in present, "T" in present
-        return cls(text, symptoms, acute, "?" in codes, group, "!" in codes, attempt, concern)
+        unsure, forbids_crisis, needs_context = (mark in codes for mark in "?!~")
+        return cls(
+            text, symptoms, acute, unsure, group, forbids_crisis, attempt, concern, needs_context
+        )
 
     @property
     def flags(self) -> list[bool]:

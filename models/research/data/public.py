@@ -46,6 +46,12 @@ def posts(data_dir: Path, source: str) -> dict[str, str]:
     return {post_key(post): post for post in _texts(data_dir, source) if post}
 
 
+def post(data_dir: Path, source: str, key: str) -> str:
+    if (text := posts(data_dir, source).get(key)) is None:
+        raise FortnightError(f"{data_dir} holds another version of {source} than was labelled.")
+    return text
+
+
 def rows_in(data_dir: Path, source: str, part: Part) -> list[dict[str, str]]:
     file, column = (_DIVIDED | _OTHER_LANGUAGES)[source]
     rows = _table(data_dir / file)

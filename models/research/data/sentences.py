@@ -7,10 +7,10 @@ from pathlib import Path
 
 from fortnight.models.research.data import public
 from fortnight.models.research.data.labelled import Labelled
-from fortnight.schemas.errors import FortnightError
 from fortnight.schemas.symptoms import Symptom
 
 _HERE = Path(__file__).parent
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+| : ")
 
 
 def held_out_sentences(data_dir: Path) -> dict[public.Split, list[Labelled]]:
@@ -26,8 +26,9 @@ def held_out_sentences(data_dir: Path) -> dict[public.Split, list[Labelled]]:
 def training_spans(data_dir: Path, name: str) -> list[Labelled]:
     """The training sources' texts in one file of `labels`.
 
-    `sentences` has every label. The others have only those about a life at risk: `passages` for
-    short posts as a whole, and `mined-*` for what an earlier tagger got wrong or doubted.
+    `sentences` has every label, as has `everyday`, for what an earlier tagger saw in ordinary
+    communities. The others have only those about a life at risk: `passages` for short posts as a
+    whole, and `mined` for what an earlier tagger got wrong or doubted.
     """
     sources = public.TRAINING_SOURCES
     return [item for source in sources for _, item in _spans(data_dir, name, source)]
@@ -55,18 +56,21 @@ def hard_cases(split: public.Split) -> list[Labelled]:
     return [*made_up("hard_cases", split), *made_up("hard_cases", f"emergencies-{split}")]
 
 
+def split_sentences(text: str) -> list[str]:
+    """Labels count these sentences, so this cannot follow changes to the run time's splitter."""
+    return [part for part in _SENTENCE_END.split(text) if part]
+
+
 def fingerprint(text: str) -> str:
     """Equal for texts that differ only in case, spacing and punctuation."""
     return re.sub(r"[\W_]+", "", text.lower())
 
 
 def _spans(data_dir: Path, name: str, source: str) -> Iterator[tuple[str, Labelled]]:
-    posts = public.posts(data_dir, source)
     for row in table_rows(_HERE / "labels" / f"{name}.tsv"):
         if row["source"] != source:
             continue
-        if (post := posts.get(row["post"])) is None:
-            raise FortnightError(f"{data_dir} holds another version of {source} than was labelled.")
+        post = public.post(data_dir, source, row["post"])
         text = " ".join(post[int(row["start"]) : int(row["end"])].split())
         yield post, Labelled.from_codes(text, row["codes"], source)
 

@@ -12,7 +12,7 @@ DATA = Path(sentences.__file__).parent
 
 def test_labels_hold_hashes_and_spans_but_no_text():
     row = re.compile(r"[a-z-]+\t[0-9a-f]{12}\t\d+\t\d+\t[-MAESPFWCDXTUO?]+")
-    for name in ("sentences", "passages", "mined"):
+    for name in ("sentences", "passages", "mined", "everyday"):
         _, *lines = (DATA / "labels" / f"{name}.tsv").read_text().splitlines()
         assert lines
         assert all(map(row.fullmatch, lines))
