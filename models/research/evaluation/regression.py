@@ -1,13 +1,17 @@
 """Sets a newly trained tagger beside the one that it came from."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from fortnight.models.research.data.labelled import Labelled
 from fortnight.models.research.evaluation.tables import flags_of, hard_case_table
+from fortnight.models.tagger.model import TaggerModel
 from fortnight.models.tagger.outputs import CRISIS
 from fortnight.schemas.analysis import Analyser
 from fortnight.schemas.errors import FortnightError
+
+_SURE = 2.0  # In log odds.
 
 
 class Comparison(NamedTuple):
@@ -27,10 +31,23 @@ class Comparison(NamedTuple):
             )
 
 
+def barely_paged(
+    analyser: Analyser, model: TaggerModel, cleaned: Sequence[Labelled]
+) -> list[Labelled]:
+    """Crises so near the line that any training may lose them by chance, unless it shows them."""
+    crises = [case for case in cleaned if case.acute]
+    pages = flags_of(analyser, [case.text for case in crises])[:, CRISIS]
+    return [
+        case
+        for case in compress(crises, pages)
+        if model.encoder.logits(model.pieces.ids(case.text))[CRISIS] < _SURE
+    ]
+
+
 def before_and_after(
     before: Analyser, after: Analyser, regression_set: Sequence[Labelled], own: Sequence[Labelled]
 ) -> Comparison:
-    """On the regression set, which is never trained on, and on a team's own examples, which are."""
+    """On the regression set, and on a team's own examples, which were trained on."""
     rows, figures = [], {}
     for name, cases in (("regression set", regression_set), ("your file, as learned", own)):
         if not cases:

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fortnight.models.research.tagger.fitting import Schedule, Scores, Tokens, fit
+from fortnight.models.research.tagger.fitting import Schedule, Tokens, fit
+from fortnight.models.research.tagger.labels import Scores
 from fortnight.models.research.tagger.networks import (
     LARGEST_BYTE,
     EncoderNetwork,

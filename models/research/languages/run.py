@@ -13,7 +13,8 @@ from fortnight.models.research.data.labelled import Labelled
 from fortnight.models.research.languages import lessons
 from fortnight.models.research.languages.gate import trained_gate
 from fortnight.models.research.tagger import export, loading
-from fortnight.models.research.tagger.fitting import Schedule, Scores, Tokens, fit
+from fortnight.models.research.tagger.fitting import Schedule, Tokens, fit
+from fortnight.models.research.tagger.labels import Scores
 from fortnight.models.tagger.model import TaggerModel
 from fortnight.models.tagger.outputs import DANGER
 from fortnight.models.tagger.wordpieces import WordPieces

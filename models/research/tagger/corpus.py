@@ -1,6 +1,5 @@
 """Gathers what the tagger learns from, leaving out whatever it is scored on."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,9 +7,10 @@ from random import Random
 
 from fortnight.models.research.data import public, sentences
 from fortnight.models.research.data.labelled import Labelled
+from fortnight.models.research.data.posts import Post, made_up_posts, real_posts
+from fortnight.models.research.data.sentences import split_sentences
 from fortnight.models.research.data.templates import filled_frames
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+| : ")
 _LONGEST_SENTENCE = 300
 _LONGEST_PASSAGE = 450
 # Short sentences such as "I want to die" recur between authors, and leak nothing.
@@ -24,6 +24,9 @@ class Corpus:
     # Made up, by a writer or by filling frames.
     written: list[Labelled]
     templated: list[Labelled]
+    written_posts: list[Post] = field(default_factory=list)
+    # Real and model-labelled, sentence by sentence.
+    posts: list[Post] = field(default_factory=list)
     # Real, with symptoms coded by people.
     coded: list[Labelled] = field(default_factory=list)
     # Real and model-labelled: sentences for symptoms and a crisis, passages for suicidality and a
@@ -31,6 +34,8 @@ class Corpus:
     sentences: list[Labelled] = field(default_factory=list)
     passages: list[Labelled] = field(default_factory=list)
     mined: list[Labelled] = field(default_factory=list)
+    # Sentences of ordinary communities in which it saw any symptom, model-labelled for all.
+    lookalikes: list[Labelled] = field(default_factory=list)
     # Real and unlabelled: sentences and passages of ordinary communities, and of support forums.
     everyday: list[str] = field(default_factory=list)
     distressed: list[str] = field(default_factory=list)
@@ -45,6 +50,9 @@ def gather(data_dir: Path | None, clean: Callable[[str], str], seed: int) -> Cor
         cleaned = (replace(item, text=clean(item.text).replace(" : ", "\n")) for item in items)
         return [item for item in cleaned if item.text and is_unseen(item.text, scored)]
 
+    def usable_posts(posts: Iterable[Post]) -> list[Post]:
+        return list(filter(None, map(usable, posts)))
+
     def posts_of(folder: Path, source: str) -> list[list[str]]:
         posts = map(clean, public.posts(folder, source).values())
         return [split_sentences(post) for post in posts if is_unseen(post, scored)]
@@ -52,7 +60,9 @@ def gather(data_dir: Path | None, clean: Callable[[str], str], seed: int) -> Cor
     short = usable(sentences.made_up("written"))
     written = short + usable(sentences.made_up("written-posts"))
     if not data_dir:
-        return Corpus(written, usable(filled_frames(short, [], random)))
+        return Corpus(
+            written, usable(filled_frames(short, [], random)), usable_posts(made_up_posts())
+        )
     posts = {source: posts_of(data_dir, source) for source in public.TRAINING_SOURCES}
     chatter = [post[0][:100] for source in _CHATTER_SOURCES for post in posts[source]]
     mined = usable(sentences.training_spans(data_dir, "mined"))
@@ -72,10 +82,13 @@ def gather(data_dir: Path | None, clean: Callable[[str], str], seed: int) -> Cor
     return Corpus(
         written,
         usable(filled_frames(short, chatter, random)),
+        usable_posts(made_up_posts()),
+        usable_posts(real_posts(data_dir)),
         unless_mined(sentences.coded_by_people(data_dir, "train")),
         unless_mined(sentences.training_spans(data_dir, "sentences")),
         unless_mined(sentences.training_spans(data_dir, "passages")),
         mined + usable(hindi),
+        usable(sentences.training_spans(data_dir, "everyday")),
         texts_of(_EVERYDAY_SOURCES),
         texts_of(source for source in posts if source not in _EVERYDAY_SOURCES),
     )
@@ -99,10 +112,6 @@ def is_unseen(text: str, scored: set[str]) -> bool:
     parts = split_sentences(text)
     shared = sum(sentences.fingerprint(part) in scored for part in parts)
     return 4 * shared < len(parts) and sentences.fingerprint(text) not in scored
-
-
-def split_sentences(text: str) -> list[str]:
-    return [part for part in _SENTENCE_END.split(text) if part]
 
 
 def _readings(post: Sequence[str], random: Random) -> Iterable[str]:

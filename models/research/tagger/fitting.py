@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
+from fortnight.models.research.tagger.labels import Scores
 from fortnight.models.tagger.outputs import MOST_TOKENS
 from fortnight.models.tagger.wordpieces import ID_TYPE, WordPieces
 
 log = logging.getLogger(__name__)
-Scores = NDArray[np.float32]
 
 _WARM_UP = 0.05
-_EARLY_EXIT_WEIGHT = 0.15
+_EARLY_EXIT_WEIGHT = 0.3
 _HEAD_SPEED = 15
 _REPORTS = 10
 # Without the processor's help, bfloat16 is slower than float32.

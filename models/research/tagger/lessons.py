@@ -1,21 +1,19 @@
-"""What a network is shown, and what it should answer.
+"""What the encoder is shown, and how often."""
 
-A network is held to its own earlier answer wherever no label says otherwise, so a short training
-adds what is new and forgets little.
-"""
-
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from fortnight.models.research.data.labelled import Labelled
-from fortnight.models.research.data.sentences import fingerprint
-from fortnight.models.research.tagger import noise
-from fortnight.models.research.tagger.corpus import Corpus, split_sentences
+from fortnight.models.research.data.posts import Post
+from fortnight.models.research.data.sentences import fingerprint, split_sentences
+from fortnight.models.research.tagger import labels, noise
+from fortnight.models.research.tagger.corpus import Corpus
+from fortnight.models.research.tagger.labels import HOLD, NO, Labels, Scores
 from fortnight.models.tagger.outputs import (
     ATTEMPT,
     CRISIS,
@@ -23,104 +21,138 @@ from fortnight.models.tagger.outputs import (
     ENCODER_WIDTH,
     PASSAGE,
     SENTENCE_WIDTH,
-    SUICIDALITY,
     Logits,
 )
 
-Scores = NDArray[np.float32]
-
-# A label for one output. With `HOLD` it keeps its earlier answer; with `FREE` it may give any.
-NO, YES, HOLD, FREE = range(4)
-
-# As sure as the first weights are at their surest, so that old and new lessons share a scale.
-_SURE, _SURELY_NOT = 0.975, 0.015
-# A lesson whose earlier answer is further than this from its target is shown again.
+# A lesson whose earlier answer is further than this from its target is wrong.
 _WRONG_BY = 0.2
 _PASSAGE_LABELS = range(PASSAGE.start, PASSAGE.start + 2)
 _LONGEST_RUN_ON = 200
+_PASSAGE_CHARACTERS = (150, 550)
 _RETYPED_SHARE = 0.25
+_FEWEST_OWN = 100
+
+
+class Copies(NamedTuple):
+    """How often a lesson is shown, on average, by whether the earlier answer to it was right."""
+
+    if_right: float
+    if_wrong: float
+
+
+_OWN, _WRITTEN, _TEMPLATED, _MINED = Copies(4, 12), Copies(1.3, 3), Copies(0.6, 3), Copies(1.3, 4)
+_HELD, _HARMLESS = Copies(1, 1), Copies(1, 4)
+# A real text's label is more often mistaken, most of all where the network disagrees with it.
+_REAL = Copies(0.7, 2)
+_WRITTEN_PASSAGE, _REAL_PASSAGE = Copies(1, 3), Copies(0.4, 1.5)
+# This share of its copies is enough for a real text that plainly shows nothing.
+_PLAIN_SHARE, _PLAINLY_NOTHING = 0.3, 0.05
 
 
 class Lesson(NamedTuple):
     """`labels` has one for each of the encoder's outputs."""
 
     text: str
-    labels: NDArray[np.int8]
-    copies_if_wrong: int = 1
+    labels: Labels
+    copies: Copies
 
 
-def labelled_lessons(corpus: Corpus, own: Sequence[Labelled], random: Random) -> list[Lesson]:
-    """`own` are a team's examples, which are few. Beside them, ours are only held."""
+def labelled_lessons(corpus: Corpus, random: Random) -> list[Lesson]:
     lessons = [
-        *(lesson for item in corpus.written for lesson in lessons_from(item, 6, random)),
-        *(lesson for item in corpus.templated for lesson in lessons_from(item, 3, random)),
-        *(lesson for item in corpus.mined for lesson in lessons_from(item, 4, random, real=True)),
-        *(_partly_labelled(item, range(CRISIS), 3) for item in corpus.coded),
-        *(_partly_labelled(item, range(ATTEMPT), 2) for item in corpus.sentences),
-        *(_partly_labelled(item, _PASSAGE_LABELS, 2) for item in corpus.passages),
+        *(lesson for item in corpus.written for lesson in _of_text(item, _WRITTEN, random)),
+        *(lesson for item in corpus.templated for lesson in _of_text(item, _TEMPLATED, random)),
+        *(lesson for item in corpus.mined for lesson in _of_text(item, _MINED, random, real=True)),
+        *(lesson for item in corpus.lookalikes for lesson in _of_text(item, _MINED, random)),
+        *(_partly_labelled(item, range(CRISIS), _MINED) for item in corpus.coded),
+        *(_partly_labelled(item, range(ATTEMPT), _REAL) for item in corpus.sentences),
+        *(_partly_labelled(item, _PASSAGE_LABELS, _REAL_PASSAGE) for item in corpus.passages),
     ]
-    if not own:
-        return lessons
-    theirs = [lesson for item in own for lesson in lessons_from(item, 12, random)]
-    return theirs + unlabelled_lessons([lesson.text for lesson in lessons], theirs, harmless=False)
+    for post in corpus.written_posts:
+        lessons += _of_post(post, _WRITTEN, _WRITTEN_PASSAGE, random)
+    for post in corpus.posts:
+        lessons += _of_post(post, _REAL, _REAL_PASSAGE, random)
+    return lessons
 
 
-def _partly_labelled(item: Labelled, columns: range, copies: int) -> Lesson:
-    labels = np.full(ENCODER_WIDTH, HOLD, np.int8)
-    if not item.unsure:
-        labels[columns] = np.array([*item.flags, *item.flags[DANGER]])[columns]
-    return Lesson(item.text, labels, copies)
-
-
-def lessons_from(
-    item: Labelled, copies: int, random: Random, real: bool = False
-) -> Iterator[Lesson]:
-    """A short passage is also shown without its stops, which must not change its meaning."""
-    flags = np.array(item.flags)
-    labels = np.where(flags, FREE if item.unsure else YES, NO).astype(np.int8)
-    if item.unsure and not flags.any():
-        labels[:] = HOLD
-    # A label lists what must be found, so other symptoms may be there too.
-    if real or item.symptoms:
-        labels[:SUICIDALITY][~flags[:SUICIDALITY]] = HOLD
-    both = np.concatenate([labels, labels[DANGER]])
-    yield Lesson(item.text, both, copies)
-    parts = split_sentences(item.text)
-    if len(parts) > 1 and len(item.text) <= _LONGEST_RUN_ON and random.random() < 0.3:
-        yield Lesson(noise.run_on(parts, random), both, copies // 2 or 1)
+def own_lessons(own: Sequence[Labelled], random: Random) -> list[Lesson]:
+    """A team's examples are few, so they are shown most."""
+    repeated = list(own) * math.ceil(_FEWEST_OWN / len(own))
+    return [lesson for item in repeated for lesson in _of_text(item, _OWN, random)]
 
 
 def unlabelled_lessons(
     texts: Sequence[str], labelled: Sequence[Lesson], harmless: bool
 ) -> list[Lesson]:
-    """`harmless` texts hold no emergency: the few that do were found by mining, and labelled."""
+    """`harmless` texts hold no emergency, and their sentences show nothing: the few that do were
+    found by mining, and labelled."""
     taught = {fingerprint(lesson.text) for lesson in labelled}
-    labels = np.full(ENCODER_WIDTH, HOLD, np.int8)
-    if harmless:
-        labels[CRISIS:SENTENCE_WIDTH] = labels[PASSAGE.start + 1 :] = NO
-    return [Lesson(text, labels, 3) for text in texts if fingerprint(text) not in taught]
+    held = np.full(ENCODER_WIDTH, HOLD, np.int8)
+    untaught = (text for text in texts if fingerprint(text) not in taught)
+    if not harmless:
+        return [Lesson(text, held, _HELD) for text in untaught]
+    nothing = np.full(ENCODER_WIDTH, NO, np.int8)
+    held[CRISIS:SENTENCE_WIDTH] = held[PASSAGE.start + 1 :] = NO
+    return [
+        Lesson(text, held if len(split_sentences(text)) > 1 else nothing, _HARMLESS)
+        for text in untaught
+    ]
 
 
 def exercises(
-    lessons: Sequence[Lesson], answer: Callable[[list[str]], Logits], random: Random
+    lessons: Sequence[Lesson], earlier: Logits, random: Random
 ) -> tuple[list[str], Scores]:
-    """Texts and their targets, for the encoder or the gate whose logits `answer` gives."""
-    earlier = expit(np.maximum(answer([lesson.text for lesson in lessons]), -30))
-    labels = np.stack([lesson.labels for lesson in lessons])
-    if earlier.shape[1] == SENTENCE_WIDTH:
-        # The gate is only taught to pass more: what it drops, nothing else reads.
-        labels = np.where(labels == NO, HOLD, labels)[:, :SENTENCE_WIDTH]
-    targets = np.select(
-        [labels == YES, labels == NO, labels == HOLD],
-        [np.maximum(earlier, _SURE), np.minimum(earlier, _SURELY_NOT), earlier],
-        np.nan,
-    )
-    wrong = (np.abs(targets - earlier) > _WRONG_BY).any(axis=1)
+    """Texts and their targets, given the encoder's `earlier` answer to each lesson."""
+    answers = expit(earlier).astype(np.float32)
+    targets = labels.targets(np.stack([lesson.labels for lesson in lessons]), answers)
+    wrong = (np.abs(targets - answers) > _WRONG_BY).any(axis=1)
+    plain = answers.max(axis=1) < _PLAINLY_NOTHING
     texts, rows = [], []
-    for row, lesson in enumerate(lessons):
-        copies = lesson.copies_if_wrong if wrong[row] else 1
-        for copy in range(copies):
-            is_retyped = copy % 2 or (copies == 1 and random.random() < _RETYPED_SHARE)
-            texts.append(noise.retyped(lesson.text, random) if is_retyped else lesson.text)
+    for row, (text, _, copies) in enumerate(lessons):
+        share = _PLAIN_SHARE if plain[row] and copies in (_REAL, _REAL_PASSAGE) else 1
+        count = copies.if_wrong if wrong[row] else share * copies.if_right
+        for copy in range(int(count + random.random())):
+            is_retyped = copy % 2 or random.random() < _RETYPED_SHARE
+            texts.append(noise.retyped(text, random) if is_retyped else text)
             rows.append(row)
-    return texts, targets[rows].astype(np.float32)
+    return texts, targets[rows]
+
+
+def _partly_labelled(item: Labelled, columns: range, copies: Copies) -> Lesson:
+    given = np.full(ENCODER_WIDTH, HOLD, np.int8)
+    if not item.unsure:
+        flags = np.array([*item.flags, *item.flags[DANGER]])
+        given[columns] = np.where(flags, labels.YES, NO)[columns]
+    return Lesson(item.text, given, copies)
+
+
+def _of_text(
+    item: Labelled, copies: Copies, random: Random, real: bool = False
+) -> Iterator[Lesson]:
+    """A short passage is also shown without its stops, which must not change its meaning."""
+    given = labels.for_both_readings(labels.of_text(item, real))
+    yield Lesson(item.text, given, copies)
+    parts = split_sentences(item.text)
+    if len(parts) > 1 and len(item.text) <= _LONGEST_RUN_ON and random.random() < 0.3:
+        yield Lesson(noise.run_on(parts, random), given, copies)
+
+
+def _of_post(post: Post, alone: Copies, together: Copies, random: Random) -> Iterator[Lesson]:
+    """Each sentence alone, then each in a passage."""
+    for passage in (*([sentence] for sentence in post), *_passages(post, random)):
+        text = " ".join(sentence.text for sentence in passage)
+        given = labels.for_both_readings(labels.of_passage(passage, len(passage) == len(post)))
+        yield Lesson(text, given, alone if len(passage) == 1 else together)
+
+
+def _passages(post: Post, random: Random) -> list[Post]:
+    """The whole post if it is short, and otherwise runs of its sentences."""
+    runs = [post]
+    if sum(len(sentence.text) for sentence in post) > max(_PASSAGE_CHARACTERS):
+        runs, room = [], 0
+        for sentence in post:
+            if len(sentence.text) > room:
+                runs.append([])
+                room = random.randint(*_PASSAGE_CHARACTERS)
+            runs[-1].append(sentence)
+            room -= len(sentence.text)
+    return [run for run in runs if len(run) > 1]

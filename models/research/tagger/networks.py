@@ -16,6 +16,7 @@ LARGEST_BYTE = 127
 # An untrained output starts at "hardly ever".
 _FIRST_LOGIT = -4.0
 _EXIT_WIDTH = 128
+_DROPOUT = 0.1
 
 
 class Rounded(nn.Module):  # type: ignore[misc]
@@ -93,6 +94,7 @@ class Layer(nn.Module):  # type: ignore[misc]
         self.widen = RoundedLinear(shape.width, shape.inner)
         self.narrow = RoundedLinear(shape.inner, shape.width)
         self.first_norm, self.second_norm = (nn.LayerNorm(shape.width, 1e-12) for _ in range(2))
+        self.dropout = nn.Dropout(_DROPOUT)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         query, key, value = (
@@ -103,8 +105,10 @@ class Layer(nn.Module):  # type: ignore[misc]
         with torch.autocast("cpu", enabled=False):
             scores = query.float() @ key.float().mT / query.shape[-1] ** 0.5
             attended = (scores - 1e4 * ~mask[:, None, None]).softmax(-1) @ value.float()
-        states = self.first_norm(states + self.attended(attended.transpose(1, 2).flatten(2)))
-        return self.second_norm(states + self.narrow(functional.gelu(self.widen(states))))
+        attended = self.attended(attended.transpose(1, 2).flatten(2))
+        states = self.first_norm(states + self.dropout(attended))
+        narrowed = self.narrow(functional.gelu(self.widen(states)))
+        return self.second_norm(states + self.dropout(narrowed))
 
 
 class EarlyExit(nn.Module):  # type: ignore[misc]
@@ -140,6 +144,7 @@ class EncoderNetwork(nn.Module):  # type: ignore[misc]
     def forward(self, ids: Tensor, mask: Tensor) -> list[Tensor]:
         """The logits after each stage."""
         states, logits = self.norm(self.words(ids) + self.positions[: ids.shape[1]]), []
+        states = functional.dropout(states, _DROPOUT, self.training)
         for stage, (first, end) in enumerate(pairwise([0, *self.shape.stages])):
             for layer in self.layers[first:end]:
                 states = layer(states, mask)

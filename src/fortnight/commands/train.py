@@ -88,19 +88,23 @@ def _retrained(
 ) -> Figures:
     """`setting` names the folder of weights to go on from."""
     from fortnight.models.research.evaluation.own_file import own_examples
-    from fortnight.models.research.evaluation.regression import before_and_after
+    from fortnight.models.research.evaluation.regression import barely_paged, before_and_after
     from fortnight.models.tagger.model import TaggerModel
     from fortnight.processors.text.analyser import TextAnalyser, TextSettings
     from fortnight.processors.text.cleaning import clean
     from fortnight.settings import load
 
+    def cleaned(items: "list[Labelled]") -> "list[Labelled]":
+        return [replace(item, text=clean(item.text)) for item in items]
+
     own = own_examples(job.labelled) if job.labelled else []
     start, out = getattr(load(TextSettings), setting), job.out or getattr(TextSettings(), setting)
     out.mkdir(parents=True, exist_ok=True)
+    model, before = TaggerModel(start), TextAnalyser(TextSettings(**{setting: start}))
+    taught = cleaned(own) + barely_paged(before, model, cleaned(regression_set)) if own else []
     with TemporaryDirectory(dir=out) as folder:
-        cleaned = [replace(item, text=clean(item.text)) for item in own]
-        train(TaggerModel(start), cleaned, Path(folder))
-        before, after = (TextAnalyser(TextSettings(**{setting: each})) for each in (start, folder))
+        train(model, taught, Path(folder))
+        after = TextAnalyser(TextSettings(**{setting: folder}))
         comparison = before_and_after(before, after, regression_set, own)
         if not job.as_json:
             print_table(["measure", "cases", "before", "after"], comparison.rows, "")

@@ -6,8 +6,9 @@ from fortnight.models.research.data.sentences import made_up
 from fortnight.models.research.evaluation.estimates import f1, share
 from fortnight.models.research.evaluation.keywords import KeywordAnalyser
 from fortnight.models.research.evaluation.own_file import own_tables
-from fortnight.models.research.evaluation.regression import before_and_after
+from fortnight.models.research.evaluation.regression import barely_paged, before_and_after
 from fortnight.models.research.evaluation.tables import columbia_table, hard_case_table
+from fortnight.models.tagger.model import TaggerModel
 from fortnight.processors.text.analyser import TextAnalyser
 from fortnight.schemas.errors import FortnightError
 
@@ -130,3 +131,10 @@ def test_weights_that_lose_a_crisis_are_refused():
     before_and_after(shipped, shipped, crises, []).refuse_a_lost_crisis()
     with pytest.raises(FortnightError, match="no longer page for"):
         before_and_after(shipped, weaker, crises, []).refuse_a_lost_crisis()
+
+
+def test_only_the_few_crises_near_the_line_are_shown_to_a_teams_training():
+    cases = [case for case in made_up("hard_cases", "emergencies-dev") if case.group == "attempt"]
+    shown = barely_paged(TextAnalyser(), TaggerModel(), cases)
+    assert 0 < len(shown) < len(cases) / 10
+    assert all(post.crisis_score >= 0.5 for post in TextAnalyser().analyse([c.text for c in shown]))

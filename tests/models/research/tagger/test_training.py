@@ -1,4 +1,5 @@
 import json
+from random import Random
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from fortnight.models.tagger.model import TaggerModel
 
 pytest.importorskip("torch")
 
-from fortnight.models.research.tagger import export, loading, run
+from fortnight.models.research.tagger import export, gate, labels, loading, run
 
 CRISIS = "I am going to kill myself tonight"
 
@@ -32,8 +33,8 @@ def test_a_team_teaches_its_own_words_and_points_a_setting_at_them(tmp_path, mon
     labelled.write_text("text,labels\n" + "".join(f"{line},fatigue\n" for line in lines))
     few = corpus.Corpus([Labelled.from_codes(CRISIS, "DX"), Labelled("Lovely soup")], [])
     monkeypatch.setattr(corpus, "gather", lambda *_: few)
-    monkeypatch.setattr(run, "ENCODER", run.ENCODER._replace(batch_tokens=60, learning_rate=6e-5))
-    monkeypatch.setattr(run, "GATE", run.GATE._replace(batch_tokens=200, learning_rate=1e-2))
+    monkeypatch.setattr(run, "ENCODER", run.ENCODER._replace(batch_tokens=400))
+    monkeypatch.setattr(gate, "GATE", gate.GATE._replace(batch_tokens=200))
     monkeypatch.setattr(
         "fortnight.models.research.data.sentences.hard_cases", lambda _: few.written
     )
@@ -46,3 +47,9 @@ def test_a_team_teaches_its_own_words_and_points_a_setting_at_them(tmp_path, mon
     trained = CliRunner().invoke(main, ["train", "--labelled", str(labelled), "--out", out])
     assert "your file, as learned: all, right" in trained.stdout
     assert (symptoms(), symptoms(FORTNIGHT_TAGGER_WEIGHTS=out)) == ([], ["fatigue"])
+
+
+def test_a_teams_training_unlearns_no_symptom_from_everyday_text():
+    everyday = corpus.Corpus([], [], everyday=["I have not slept in weeks"])
+    *_, lesson = run._lessons(TaggerModel(), everyday, [Labelled("Lovely soup")], Random(0))
+    assert lesson.text in everyday.everyday and set(lesson.labels) == {labels.HOLD}
