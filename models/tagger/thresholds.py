@@ -14,7 +14,7 @@ class Thresholds(Struct, frozen=True, forbid_unknown_fields=True):
     # The surer the suicidality, the less sign of intent it takes to page.
     sentence_lean: float
     passage_lean: float
-    # For each stage but the last: how far below 0 its margins, averaged with the gate's, must be
+    # For each stage but the last: how far below 0 its margins, blended with the gate's, must be
     # to stop there.
     plain_beyond: list[float]
 
@@ -36,3 +36,9 @@ class Thresholds(Struct, frozen=True, forbid_unknown_fields=True):
     # A passage whose sentences leave no doubt is read only above this margin in the gate, by the
     # passage's length: a long one costs the most, and alarms the gate by chance.
     whole_passage_gate: Ramp = ((0, 1), (0, 0))
+    # The gate's share in the blend that decides an early stop.
+    gate_share: float = 0.5
+    # Its share in the last word on an attempt: it knows names of medicines and means by heart.
+    attempt_gate_share: float = 0.0
+    # For the last stages before the end: the margin above which a symptom is plainly present.
+    sure_above: list[float] = []

@@ -38,8 +38,9 @@ _IS_DANGER = np.arange(SENTENCE_WIDTH) >= SUICIDALITY
 class Margins:
     """Reads token ids, and gives a margin for each of a sentence's outputs.
 
-    The encoder stops early where a stage and the gate agree that every `wanted` output is plainly
-    absent. Anything present is read to the end, since both of them can miss a denial.
+    The encoder stops early where a stage and the gate agree that every `wanted` output is plain.
+    The first stages can miss a denial, so only later ones may find a symptom, and whatever may
+    page is read to the end.
     """
 
     def __init__(self, model: TaggerModel) -> None:
@@ -47,6 +48,12 @@ class Margins:
         self._thresholds = model.thresholds
         self._sentence_lines = np.array(model.thresholds.sentence)
         self._passage_lines = np.array(model.thresholds.passage)
+        unsure = [math.inf] * (
+            len(model.thresholds.plain_beyond) - len(model.thresholds.sure_above)
+        )
+        self._exits = list(
+            zip(model.thresholds.plain_beyond, unsure + model.thresholds.sure_above, strict=True)
+        )
         self._remembered: Callable[[bytes], list[Logits]] = lru_cache(_REMEMBERED)(lambda _: [])
 
     def of_sentence(self, ids: bytes, gate: Logits, wanted: Outputs) -> Logits:
@@ -57,11 +64,16 @@ class Margins:
         return self._until_plain(map(self._passage, self._stages(ids)), gate, _IS_DANGER)
 
     def _until_plain(self, stages: Iterator[Logits], gate: Logits, wanted: Outputs) -> Logits:
-        for enough, margins in zip(self._thresholds.plain_beyond, stages, strict=False):
-            plain = ((margins + gate) / 2 < -enough) & (margins < 0)
+        for (enough, sure), margins in zip(self._exits, stages, strict=False):
+            blend = margins + self._thresholds.gate_share * (gate - margins)
+            plain = (blend < -enough) & (margins < 0)
+            plain[:CRISIS] |= margins[:CRISIS] > sure
             if plain[wanted].all():
                 return np.where(plain, margins, UNREAD)
-        return next(stages)
+        margins = next(stages)
+        gates_logit = gate[ATTEMPT] + self._thresholds.gate[ATTEMPT]
+        margins[ATTEMPT] += self._thresholds.attempt_gate_share * (gates_logit - margins[ATTEMPT])
+        return margins
 
     def _stages(self, ids: bytes) -> Iterator[Logits]:
         known = self._remembered(ids)
