@@ -65,6 +65,7 @@ class Pager:
         self._decisions: Decisions | None = None
         self._last_round = self._health_checked_at = datetime.min.replace(tzinfo=UTC)
         self._failure = ""
+        self._cases_changed = False
 
     def leads(self) -> bool:
         """Whether this is the one server that sends."""
@@ -127,7 +128,9 @@ class Pager:
     def _seconds_to_wait(self) -> float:
         installation = self._installation
         stores_alerts = installation.holds_folder and not installation.settings.kafka_brokers
-        seconds: float = IDLE_POLL_SECONDS if stores_alerts else POLL_SECONDS
+        # Alerts come in bursts, so a round that found some is followed sooner.
+        poll = _PAUSE_SECONDS if self._cases_changed else POLL_SECONDS
+        seconds: float = IDLE_POLL_SECONDS if stores_alerts else poll
         if self._decisions:
             for at in (self._decisions.book.next_change, self._pages.escalations.next_check):
                 seconds = min(seconds, (at - self._clock()).total_seconds()) if at else seconds
@@ -168,6 +171,7 @@ class Pager:
 
     def _follow_cases(self, decisions: Decisions, also: set[str], now: datetime) -> None:
         changed = decisions.update(now, also)
+        self._cases_changed = bool(changed)
         self._pages.follow(decisions, changed, now)
         self._notices.note_changes(changed)
 
