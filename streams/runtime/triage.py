@@ -27,7 +27,7 @@ _READY_WEIGHT = 100_000
 # With fewer authors waiting than this, guessing who is in crisis costs more time than it saves.
 _MANY_AUTHORS = 16
 _GUESSES_A_RUN = 50
-_LONGEST_PAUSE_SECONDS = 0.1
+_LONGEST_PAUSE_SECONDS = 0.04
 _PAUSE_SECONDS_A_SENDER = 0.002
 
 
