@@ -7,6 +7,7 @@ parts aside and brings back those that they replaced.
 
 import logging
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -27,6 +28,8 @@ _FAILURES = (
 _BROKEN_PARTS = "SELECT path FROM system.detached_parts WHERE startsWith(reason, 'broken')"
 _WATCH_SECONDS = 0.5  # A merge's sources are deleted a second or two after it.
 _PROBE_BYTES = 1 << 16
+_ROOM_FOR_A_DEFINITION = 1 << 20
+_WHOLE_MUTATION = re.compile(rb"\ncommands: .+\n")
 
 
 class ReopeningEngine:
@@ -51,6 +54,10 @@ class ReopeningEngine:
             return engine.query(sql, parameters)
 
     def command(self, sql: str, parameters: Mapping[str, object]) -> None:
+        # A torn definition would keep the whole store from opening.
+        is_definition = sql.lstrip().startswith(("CREATE", "ALTER"))
+        if is_definition and shutil.disk_usage(self._folder).free < _ROOM_FOR_A_DEFINITION:
+            raise StoreUnavailable("The store cannot be written: its disk is full.")
         with self._opened() as engine:
             engine.command(sql, parameters)
             # A new table or view has no part that could be torn, and a new store makes a hundred.
@@ -110,6 +117,7 @@ class ReopeningEngine:
                 os.fsync(probe.fileno())
         except OSError as error:
             raise StoreUnavailable(f"The store cannot be written: {error.strerror}.") from None
+        _drop_torn_mutations(self._folder)
         engine = self._open_engine()
         # What was broken before this process began is damage, which a person must hear of.
         broken = set(Store(engine).column(_BROKEN_PARTS))
@@ -120,6 +128,14 @@ class ReopeningEngine:
             shutil.rmtree(path, ignore_errors=True)
         self._failures = engine.query(_FAILURES, {})
         return engine
+
+
+def _drop_torn_mutations(folder: Path) -> None:
+    """The engine keeps each deletion's statement in a file, and opens nothing if one is cut short.
+    Such a deletion was reported as failed, so its caller will repeat it."""
+    for file in folder.glob("*/store/*/*/mutation_*.txt"):
+        if not _WHOLE_MUTATION.search(file.read_bytes()):
+            file.unlink()
 
 
 def _writes_so_far(process: psutil.Process) -> int | None:

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from fortnight.schemas.rows import IdentityRow
@@ -44,3 +46,10 @@ def test_no_checkpoint_follows_a_write_that_failed_silently(installation, monkey
     with pytest.raises(StoreUnavailable, match="disk full"):
         installation.sink.submit([post("kim")])
     assert "checkpoints" not in written
+
+
+def test_no_table_is_defined_on_a_nearly_full_disk(installation, monkeypatch):
+    monkeypatch.setattr(failed_writes.shutil, "disk_usage", lambda _: SimpleNamespace(free=70_000))
+    with pytest.raises(StoreUnavailable, match="disk is full"):
+        installation.store.execute("CREATE VIEW new AS SELECT 1")
+    assert not installation.store.column("SELECT name FROM system.tables WHERE name = 'new'")
