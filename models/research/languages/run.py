@@ -15,6 +15,7 @@ from fortnight.models.research.languages.gate import trained_gate
 from fortnight.models.research.tagger import export, loading
 from fortnight.models.research.tagger.fitting import Schedule, Tokens, fit
 from fortnight.models.research.tagger.labels import Scores
+from fortnight.models.research.tagger.lessons import enough_of
 from fortnight.models.tagger.model import TaggerModel
 from fortnight.models.tagger.outputs import DANGER
 from fortnight.models.tagger.wordpieces import WordPieces
@@ -25,7 +26,7 @@ PRETRAINED = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 STAGES = (2, 4, 8, 12)
 ENCODER = Schedule(learning_rate=7e-5, batch_tokens=900)
 ENCODER_PASSES, GATE_PASSES = 3, 16
-_OWN_COPIES = 3
+_OWN_COPIES, _OWN_LEARNING_RATE = 3, 3e-5
 # So many of the ordinary posts that the encoder finds most alarming are shown in every pass.
 _HARDEST = 600
 
@@ -43,7 +44,7 @@ def train_languages(
     random = Random(seed)
     torch.manual_seed(seed)
     sources = lessons.gather(data_dir, clean, random)
-    sources.pools.append(lessons.Pool(list(own) * _OWN_COPIES))
+    sources.pools.append(lessons.Pool(enough_of(own) * _OWN_COPIES))
     shutil.copy(start.weights_dir / "thresholds.json", out)
     if afresh:
         from fortnight.models.research.languages.vocabulary import trim_vocabulary
@@ -62,7 +63,8 @@ def train_languages(
         return Tokens(pieces, texts), targets
 
     export.export_gate(trained_gate(encoder, *exercises(GATE_PASSES, "gate"), seed), out)
-    fit(encoder, *exercises(ENCODER_PASSES, "encoder"), ENCODER, seed)
+    plan = ENCODER._replace(learning_rate=_OWN_LEARNING_RATE) if own and not afresh else ENCODER
+    fit(encoder, *exercises(ENCODER_PASSES, "encoder"), plan, seed)
     export.export_encoder(encoder, out)
 
 

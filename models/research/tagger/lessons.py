@@ -76,8 +76,12 @@ def labelled_lessons(corpus: Corpus, random: Random) -> list[Lesson]:
 
 def own_lessons(own: Sequence[Labelled], random: Random) -> list[Lesson]:
     """A team's examples are few, so they are shown most."""
-    repeated = list(own) * math.ceil(_FEWEST_OWN / len(own))
-    return [lesson for item in repeated for lesson in _of_text(item, _OWN, random)]
+    return [lesson for item in enough_of(own) for lesson in _of_text(item, _OWN, random)]
+
+
+def enough_of(own: Sequence[Labelled]) -> list[Labelled]:
+    """A handful would be lost among the rest, so it is repeated."""
+    return list(own) * math.ceil(_FEWEST_OWN / max(len(own), 1))
 
 
 def unlabelled_lessons(
