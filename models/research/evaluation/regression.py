@@ -11,7 +11,7 @@ from fortnight.models.tagger.outputs import CRISIS
 from fortnight.schemas.analysis import Analyser
 from fortnight.schemas.errors import FortnightError
 
-_SURE = 2.0  # In log odds.
+_SURE = 2.5  # In log odds.
 
 
 class Comparison(NamedTuple):
