@@ -17,7 +17,6 @@ from fortnight.models.research.tagger.labels import HOLD, NO, Labels, Scores
 from fortnight.models.tagger.outputs import (
     ATTEMPT,
     CRISIS,
-    DANGER,
     ENCODER_WIDTH,
     PASSAGE,
     SENTENCE_WIDTH,
@@ -124,7 +123,7 @@ def exercises(
 def _partly_labelled(item: Labelled, columns: range, copies: Copies) -> Lesson:
     given = np.full(ENCODER_WIDTH, HOLD, np.int8)
     if not item.unsure:
-        flags = np.array([*item.flags, *item.flags[DANGER]])
+        flags = labels.for_both_readings(np.array(item.flags, np.int8))
         given[columns] = np.where(flags, labels.YES, NO)[columns]
     return Lesson(item.text, given, copies)
 
